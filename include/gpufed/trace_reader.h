@@ -1,0 +1,39 @@
+// Streams a trace that trace_writer wrote, in file order, holding one block at a time.
+#pragma once
+
+#include "gpufed/trace.h"
+
+#include <glib.h>
+
+// Any callback may be NULL. Pointers passed to one last until it returns.
+struct trace_visitor {
+    void *context;
+    void (*header)(void *context, const struct trace_header *header);
+    void (*device)(void *context, const struct trace_device *device);
+    void (*health)(void *context, const struct trace_health *health);
+    void (*notice)(void *context, const char *text);
+    // An id means one name, or one shape, throughout a file. `shape` may be NULL.
+    void (*slice)(void *context, const struct trace_slice *slice, const char *name,
+                  const char *shape);
+    // Functions come innermost first.
+    void (*sample)(void *context, const struct trace_sample *sample, const char *const *functions,
+                   size_t depth);
+};
+
+// Fills the buffer, short only at the end of the input.
+typedef size_t (*trace_source)(void *source, void *buffer, size_t size);
+
+enum trace_outcome {
+    TRACE_WHOLE,
+    TRACE_CUT,     // The input ends inside a packet; all before it was visited.
+    TRACE_REFUSED, // `*reason` says why, and the caller frees it.
+};
+
+// Whether a file that starts with these bytes is one of ours. 64 bytes are enough.
+bool trace_recognise(const void *bytes, size_t size);
+
+enum trace_outcome trace_read(trace_source read, void *source, const struct trace_visitor *visitor,
+                              char **reason);
+// Visits the header alone.
+enum trace_outcome trace_read_header(trace_source read, void *source,
+                                     const struct trace_visitor *visitor, char **reason);

@@ -1,0 +1,47 @@
+// Streams a Perfetto trace in constant memory. A writer belongs to one thread at a time.
+#pragma once
+
+#include "gpufed/trace.h"
+
+struct trace_frame {
+    const char *function;
+    const char *module;
+    uint64_t offset;
+};
+
+// How a writer reaches its owner. Text is asked for only when it has to be written, and need
+// last only until the next request of the same kind.
+struct trace_writer_owner {
+    void *context;
+    // Receives whole packets. After it returns false, the writer discards everything.
+    bool (*write)(void *context, const void *bytes, size_t size);
+    const char *(*name)(void *context, uint32_t name_id);
+    const char *(*shape)(void *context, uint32_t shape_id);
+    struct trace_frame (*frame)(void *context, uint64_t address);
+};
+
+struct trace_writer;
+
+// Writes the header at once. Returns NULL without memory.
+struct trace_writer *trace_writer_open(const struct trace_writer_owner *owner,
+                                       const struct trace_header *header);
+
+// Device work may overlap and come in any order; in order, it takes fewer tracks.
+// A thread's calls must come in order, after the thread has been named.
+void trace_write_slice(struct trace_writer *writer, const struct trace_slice *slice);
+void trace_write_thread(struct trace_writer *writer, uint32_t tid, const char *name);
+
+// Takes 1 to TRACE_MAX_FRAMES addresses, innermost first.
+void trace_write_sample(struct trace_writer *writer, const struct trace_sample *sample,
+                        const uint64_t *addresses, size_t depth);
+// For when addresses may have changed their meaning.
+void trace_forget_frames(struct trace_writer *writer);
+
+void trace_write_device(struct trace_writer *writer, const struct trace_device *device);
+void trace_write_health(struct trace_writer *writer, const struct trace_health *health);
+// A sentence for whoever reads the verdict.
+void trace_write_notice(struct trace_writer *writer, const char *text);
+
+// Hands over all that is buffered. Returns false once a write has failed.
+bool trace_writer_flush(struct trace_writer *writer);
+void trace_writer_close(struct trace_writer *writer);

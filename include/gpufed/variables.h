@@ -1,0 +1,15 @@
+// The environment that steers the preloaded library, which `gpufed run` sets from its options.
+#pragma once
+
+#define GPUFED_OUTPUT "GPUFED_OUTPUT"
+#define GPUFED_SAMPLE_HZ "GPUFED_SAMPLE_HZ"
+#define GPUFED_CUPTI "GPUFED_CUPTI"
+// Starts the name of each file, so that a run's traces can be told from others in the folder.
+#define GPUFED_PREFIX "GPUFED_PREFIX"
+
+#define GPUFED_TRACE_SUFFIX ".pftrace"
+
+enum {
+    GPUFED_DEFAULT_SAMPLE_HZ = 100,
+    GPUFED_MAX_SAMPLE_HZ = 1000,
+};

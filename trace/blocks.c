@@ -1,0 +1,61 @@
+#include "blocks.h"
+
+// Level 6 saves a tenth of the file for nearly three times the CPU, taken from the job's host.
+enum {
+    DEFLATE_LEVEL = 1,
+};
+
+bool blocks_open(struct blocks *blocks, const struct trace_writer_owner *owner) {
+    blocks->owner = *owner;
+    return deflateInit(&blocks->deflater, DEFLATE_LEVEL) == Z_OK;
+}
+
+void blocks_close(struct blocks *blocks) {
+    deflateEnd(&blocks->deflater);
+}
+
+static size_t frame(const Pb__Packet *packet, size_t size, uint8_t *out) {
+    size_t at = 0;
+    out[at++] = WIRE_PACKET_TAG;
+    for (; size > 0x7f; size >>= 7)
+        out[at++] = (uint8_t)(size | 0x80);
+    out[at++] = (uint8_t)size;
+    return at + pb__packet__pack(packet, out + at);
+}
+
+void blocks_write_uncompressed(struct blocks *blocks, const Pb__Packet *packet) {
+    size_t size = pb__packet__get_packed_size(packet);
+    blocks->failed = blocks->failed || size + WIRE_MAX_FRAMING_BYTES > sizeof blocks->framed ||
+                     !blocks->owner.write(blocks->owner.context, blocks->framed,
+                                          frame(packet, size, blocks->framed));
+}
+
+void blocks_flush(struct blocks *blocks) {
+    if (blocks->used_bytes == 0)
+        return;
+    z_stream *deflater = &blocks->deflater;
+    deflateReset(deflater);
+    deflater->next_in = blocks->plain;
+    deflater->avail_in = (uInt)blocks->used_bytes;
+    deflater->next_out = blocks->deflated;
+    deflater->avail_out = sizeof blocks->deflated;
+    blocks->used_bytes = 0;
+    if (deflate(deflater, Z_FINISH) != Z_STREAM_END)
+        blocks->failed = true;
+
+    Pb__Packet packet = PB__PACKET__INIT;
+    packet.has_compressed_packets = true;
+    packet.compressed_packets = (ProtobufCBinaryData){deflater->total_out, blocks->deflated};
+    blocks_write_uncompressed(blocks, &packet);
+}
+
+void blocks_add(struct blocks *blocks, const Pb__Packet *packet) {
+    size_t size = pb__packet__get_packed_size(packet);
+    if (size + WIRE_MAX_FRAMING_BYTES > sizeof blocks->plain)
+        blocks->failed = true;
+    if (blocks->failed)
+        return;
+    if (blocks->used_bytes + size + WIRE_MAX_FRAMING_BYTES > sizeof blocks->plain)
+        blocks_flush(blocks);
+    blocks->used_bytes += frame(packet, size, blocks->plain + blocks->used_bytes);
+}

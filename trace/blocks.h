@@ -1,0 +1,26 @@
+// Frames packets, and hands them to the owner in compressed blocks.
+#pragma once
+
+#include "gpufed/trace_writer.h"
+#include "wire.h"
+
+#include <zlib.h>
+
+struct blocks {
+    struct trace_writer_owner owner;
+    z_stream deflater;
+    bool failed;
+    size_t used_bytes;
+    uint8_t plain[WIRE_BLOCK_BYTES];
+    uint8_t deflated[WIRE_BLOCK_BYTES + 1024]; // Room for input that does not compress.
+    uint8_t framed[WIRE_BLOCK_BYTES + 2048];
+};
+
+// `blocks` starts zeroed.
+bool blocks_open(struct blocks *blocks, const struct trace_writer_owner *owner);
+void blocks_close(struct blocks *blocks);
+
+// A packet larger than a block fails the writer, so callers bound the text in one.
+void blocks_add(struct blocks *blocks, const Pb__Packet *packet);
+void blocks_write_uncompressed(struct blocks *blocks, const Pb__Packet *packet);
+void blocks_flush(struct blocks *blocks);

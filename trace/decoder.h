@@ -1,0 +1,13 @@
+// Turns packets back into slices, samples and notes, keeping the state that they refer to.
+#pragma once
+
+#include "gpufed/trace_reader.h"
+#include "wire.h"
+
+struct decoder;
+
+struct decoder *decoder_new(const struct trace_visitor *visitor);
+void decoder_free(struct decoder *decoder);
+
+// Returns NULL, or what is wrong with the packet.
+const char *decoder_take(struct decoder *decoder, const Pb__Packet *packet);

@@ -1,0 +1,21 @@
+// Constants of the encoding that the writer and the reader share.
+#pragma once
+
+#include "schema.pb-c.h"
+
+#define WIRE_MAGIC "gpufed-trace"
+
+enum {
+    WIRE_PACKET_TAG = 0x0a, // Field 1, length-delimited: a file is a run of these.
+    WIRE_MAX_FRAMING_BYTES = 6,
+    WIRE_BLOCK_BYTES = 256 << 10, // Before compression. Perfetto wants blocks under 512 KB.
+
+    WIRE_CLOCK_BOOTTIME = 6,
+    WIRE_CLOCK_INCREMENTAL = 64,
+    WIRE_STATE_CLEARED = 1,
+    WIRE_STATE_NEEDED = 2,
+    WIRE_SLICE_BEGIN = 1,
+    WIRE_SLICE_END = 2,
+    WIRE_ANNOTATION_BYTES = 1,
+    WIRE_ANNOTATION_SHAPE = 2,
+};

@@ -1,0 +1,188 @@
+// Puts each slice on a lane of its track, and encodes it as a begin and an end event.
+#include "writer.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static const char *const category_names[TRACE_CATEGORY_END] = {
+    [TRACE_CALL] = "call",     [TRACE_KERNEL] = "kernel",     [TRACE_COPY] = "memcpy",
+    [TRACE_MEMSET] = "memset", [TRACE_OVERHEAD] = "overhead", [TRACE_LOST] = "lost",
+};
+
+static bool on_stream(const struct trace_slice *slice) {
+    return slice->category >= TRACE_KERNEL && slice->category <= TRACE_MEMSET;
+}
+
+static uint64_t track_of(const struct trace_slice *slice) {
+    if (on_stream(slice))
+        return (uint64_t)TRACE_KERNEL << 56 | (uint64_t)slice->device << 32 | slice->stream;
+    return (uint64_t)slice->category << 56 | (slice->category == TRACE_CALL ? slice->tid : 0);
+}
+
+// Lanes of a track share a name and a parent, so the UI draws them as one.
+static uint64_t describe_track(struct trace_writer *writer, const struct trace_slice *slice) {
+    if (slice->category == TRACE_CALL)
+        return writer_salted(writer, slice->tid);
+    Pb__TrackDescriptor track = PB__TRACK_DESCRIPTOR__INIT;
+    track.uuid = writer_salted(writer, WRITER_FIRST_LANE_UUID + writer->sequence_count);
+    track.has_parent_uuid = true;
+    track.parent_uuid = writer_salted(writer, 0);
+    track.name = slice->category == TRACE_LOST ? "Not recorded" : "Tracer overhead";
+    char name[48];
+    Pb__Stream stream = PB__STREAM__INIT;
+    if (on_stream(slice)) {
+        snprintf(name, sizeof name, "GPU %u stream %u", slice->device, slice->stream);
+        stream.device = slice->device;
+        stream.id = slice->stream;
+        track.name = name;
+        track.stream = &stream;
+    }
+    Pb__Packet packet = PB__PACKET__INIT;
+    packet.track_descriptor = &track;
+    blocks_add(&writer->blocks, &packet);
+    return track.uuid;
+}
+
+static void start_sequence(struct trace_writer *writer, const struct lane *lane, uint64_t uuid) {
+    Pb__Clock boot = PB__CLOCK__INIT, delta = PB__CLOCK__INIT;
+    boot.id = WIRE_CLOCK_BOOTTIME;
+    delta.id = WIRE_CLOCK_INCREMENTAL;
+    delta.has_is_incremental = delta.is_incremental = true;
+    boot.timestamp = delta.timestamp = (uint64_t)lane->clock_ns;
+    Pb__ClockSnapshot snapshot = PB__CLOCK_SNAPSHOT__INIT;
+    snapshot.n_clocks = 2;
+    snapshot.clocks = (Pb__Clock *[]){&boot, &delta};
+
+    Pb__TrackEventDefaults event_defaults = PB__TRACK_EVENT_DEFAULTS__INIT;
+    event_defaults.track_uuid = uuid;
+    Pb__PacketDefaults defaults = PB__PACKET_DEFAULTS__INIT;
+    defaults.has_clock_id = true;
+    defaults.clock_id = WIRE_CLOCK_INCREMENTAL;
+    defaults.track_event = &event_defaults;
+
+    Pb__InternedString categories[TRACE_CATEGORY_END], *category_list[TRACE_CATEGORY_END];
+    Pb__InternedData interned = PB__INTERNED_DATA__INIT;
+    for (unsigned i = TRACE_CALL; i < TRACE_CATEGORY_END; i++) {
+        categories[i] = writer_string(i, category_names[i]);
+        category_list[interned.n_categories++] = &categories[i];
+    }
+    interned.categories = category_list;
+    Pb__InternedString bytes = writer_string(WIRE_ANNOTATION_BYTES, "bytes");
+    Pb__InternedString shape = writer_string(WIRE_ANNOTATION_SHAPE, "shape");
+    interned.n_annotation_names = 2;
+    interned.annotation_names = (Pb__InternedString *[]){&bytes, &shape};
+
+    Pb__Packet packet = writer_packet(lane->sequence_id, WIRE_STATE_CLEARED);
+    packet.clock_snapshot = &snapshot;
+    packet.defaults = &defaults;
+    packet.interned_data = &interned;
+    blocks_add(&writer->blocks, &packet);
+}
+
+// Takes a free slot, or else the one longest unused, whose track is simply left as it is.
+static struct lane *open_lane(struct trace_writer *writer, const struct trace_slice *slice) {
+    size_t index = 0;
+    if (writer->lane_count < WRITER_LANES) {
+        index = writer->lane_count++;
+    } else {
+        for (size_t i = 1; i < WRITER_LANES; i++)
+            if (writer->lanes[i].last_use < writer->lanes[index].last_use)
+                index = i;
+        memset(&writer->lane_strings[index], 0, sizeof writer->lane_strings[index]);
+    }
+    struct lane *lane = &writer->lanes[index];
+    uint64_t uuid = describe_track(writer, slice);
+    *lane = (struct lane){.track = track_of(slice),
+                          .clock_ns = slice->start_ns,
+                          .sequence_id = writer_new_sequence(writer)};
+    start_sequence(writer, lane, uuid);
+    return lane;
+}
+
+// The tightest fit leaves the lanes that lag behind free for records that arrive late.
+static struct lane *lane_for(struct trace_writer *writer, const struct trace_slice *slice) {
+    uint64_t track = track_of(slice);
+    struct lane *best = NULL;
+    for (size_t i = 0; i < writer->lane_count; i++) {
+        struct lane *lane = &writer->lanes[i];
+        if (lane->track == track && lane->clock_ns <= slice->start_ns &&
+            (!best || lane->clock_ns > best->clock_ns))
+            best = lane;
+    }
+    if (!best)
+        best = open_lane(writer, slice);
+    best->last_use = ++writer->slice_count;
+    return best;
+}
+
+static bool first_use(uint8_t *bits, uint32_t id) {
+    uint8_t bit = (uint8_t)(1U << (id % 8));
+    bool first = !(bits[id / 8] & bit);
+    bits[id / 8] |= bit;
+    return first;
+}
+
+static void add_event(struct trace_writer *writer, struct lane *lane, int64_t time_ns,
+                      Pb__TrackEvent *event, Pb__InternedData *interned) {
+    Pb__Packet packet = writer_packet(lane->sequence_id, WIRE_STATE_NEEDED);
+    packet.has_timestamp = true;
+    packet.timestamp = (uint64_t)(time_ns - lane->clock_ns);
+    packet.track_event = event;
+    packet.interned_data = interned;
+    lane->clock_ns = time_ns;
+    blocks_add(&writer->blocks, &packet);
+}
+
+static void add_begin(struct trace_writer *writer, struct lane *lane,
+                      const struct trace_slice *slice) {
+    const struct trace_writer_owner *owner = &writer->blocks.owner;
+    struct lane_strings *told = &writer->lane_strings[lane - writer->lanes];
+    Pb__InternedData interned = PB__INTERNED_DATA__INIT;
+    Pb__InternedString name, shape, *names = &name, *shapes = &shape;
+    if (first_use(told->names, slice->name_id)) {
+        name = writer_string(slice->name_id, owner->name(owner->context, slice->name_id));
+        interned.n_event_names = 1;
+        interned.event_names = &names;
+    }
+    if (slice->shape_id && first_use(told->shapes, slice->shape_id)) {
+        shape = writer_string(slice->shape_id, owner->shape(owner->context, slice->shape_id));
+        interned.n_annotation_strings = 1;
+        interned.annotation_strings = &shapes;
+    }
+
+    Pb__TrackEvent event = PB__TRACK_EVENT__INIT;
+    event.type = WIRE_SLICE_BEGIN;
+    event.has_category_iid = event.has_name_iid = true;
+    event.category_iid = slice->category;
+    event.name_iid = slice->name_id;
+
+    Pb__Annotation annotation = PB__ANNOTATION__INIT;
+    annotation.name_iid = slice->shape_id ? WIRE_ANNOTATION_SHAPE : WIRE_ANNOTATION_BYTES;
+    annotation.has_string_iid = slice->shape_id != 0;
+    annotation.string_iid = slice->shape_id;
+    annotation.has_uint_value = slice->size_bytes != 0;
+    annotation.uint_value = slice->size_bytes;
+    if (slice->shape_id || slice->size_bytes)
+        event.annotation = &annotation;
+
+    uint64_t flows[TRACE_MAX_LINKS];
+    for (size_t i = 0; i < slice->link_count; i++)
+        flows[i] = writer_salted(writer, slice->links[i]);
+    if (slice->link_count && on_stream(slice) && !slice->link_shared) {
+        event.has_terminating_flow_id = true;
+        event.terminating_flow_id = flows[0];
+    } else {
+        event.n_flow_ids = slice->link_count;
+        event.flow_ids = flows;
+    }
+    bool news = interned.n_event_names || interned.n_annotation_strings;
+    add_event(writer, lane, slice->start_ns, &event, news ? &interned : NULL);
+}
+
+void trace_write_slice(struct trace_writer *writer, const struct trace_slice *slice) {
+    struct lane *lane = lane_for(writer, slice);
+    add_begin(writer, lane, slice);
+    Pb__TrackEvent end = PB__TRACK_EVENT__INIT;
+    end.type = WIRE_SLICE_END;
+    add_event(writer, lane, slice->end_ns, &end, NULL);
+}

@@ -1,0 +1,144 @@
+#include "writer.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+uint64_t writer_hash(const void *bytes, size_t size) {
+    uint64_t hash = 0xcbf29ce484222325; // FNV-1a.
+    for (size_t i = 0; i < size; i++)
+        hash = (hash ^ ((const uint8_t *)bytes)[i]) * 0x100000001b3;
+    return hash;
+}
+
+uint32_t writer_new_sequence(struct trace_writer *writer) {
+    // Perfetto keeps ids 0 and 1 for itself.
+    return 2 + (writer->salt >> 12) + writer->sequence_count++;
+}
+
+Pb__Packet writer_packet(uint32_t sequence_id, uint32_t flags) {
+    Pb__Packet packet = PB__PACKET__INIT;
+    packet.has_sequence_id = packet.has_sequence_flags = true;
+    packet.sequence_id = sequence_id;
+    packet.sequence_flags = flags;
+    return packet;
+}
+
+Pb__InternedString writer_string(uint64_t iid, const char *text) {
+    Pb__InternedString string = PB__INTERNED_STRING__INIT;
+    string.iid = iid;
+    string.text = (char *)text;
+    return string;
+}
+
+static void add_note(struct trace_writer *writer, Pb__Note *note) {
+    Pb__Packet packet = PB__PACKET__INIT;
+    packet.note = note;
+    blocks_add(&writer->blocks, &packet);
+}
+
+static void add_track(struct trace_writer *writer, Pb__TrackDescriptor *track) {
+    Pb__Packet packet = PB__PACKET__INIT;
+    packet.track_descriptor = track;
+    blocks_add(&writer->blocks, &packet);
+}
+
+static void describe_process(struct trace_writer *writer, const char *name, const char *label) {
+    Pb__ProcessDescriptor process = PB__PROCESS_DESCRIPTOR__INIT;
+    process.pid = writer->pid;
+    process.name = (char *)name;
+    process.label = (char *)label;
+    Pb__TrackDescriptor track = PB__TRACK_DESCRIPTOR__INIT;
+    track.uuid = writer_salted(writer, 0);
+    track.process = &process;
+    add_track(writer, &track);
+}
+
+static void write_header(struct trace_writer *writer, const struct trace_header *from) {
+    Pb__Header header = PB__HEADER__INIT;
+    header.magic = WIRE_MAGIC;
+    header.format_version = TRACE_FORMAT_VERSION;
+    header.host = (char *)from->host;
+    header.boot_id = (char *)from->boot_id;
+    header.command = (char *)from->command;
+    header.has_pid = header.has_start_ns = header.has_rank = header.has_world_size = true;
+    header.pid = from->pid;
+    header.start_ns = (uint64_t)from->start_ns;
+    header.rank = from->rank;
+    header.world_size = from->world_size;
+    Pb__Note note = PB__NOTE__INIT;
+    note.header = &header;
+    Pb__Packet packet = PB__PACKET__INIT;
+    packet.note = &note;
+    // Left uncompressed, so that the magic can be seen in the first bytes.
+    blocks_write_uncompressed(&writer->blocks, &packet);
+    describe_process(writer, from->command, NULL);
+}
+
+struct trace_writer *trace_writer_open(const struct trace_writer_owner *owner,
+                                       const struct trace_header *header) {
+    struct trace_writer *writer = calloc(1, sizeof *writer);
+    if (!writer || !blocks_open(&writer->blocks, owner)) {
+        free(writer);
+        return NULL;
+    }
+    uint64_t identity[] = {writer_hash(header->boot_id, strlen(header->boot_id)),
+                           (uint64_t)header->pid, (uint64_t)header->start_ns};
+    writer->salt = (uint32_t)(writer_hash(identity, sizeof identity) >> 33) | 1;
+    writer->pid = header->pid;
+    writer->sample_sequence_id = writer_new_sequence(writer);
+    write_header(writer, header);
+    return writer;
+}
+
+void trace_write_thread(struct trace_writer *writer, uint32_t tid, const char *name) {
+    Pb__ThreadDescriptor thread = PB__THREAD_DESCRIPTOR__INIT;
+    thread.pid = writer->pid;
+    thread.tid = (int32_t)tid;
+    thread.name = (char *)name;
+    Pb__TrackDescriptor track = PB__TRACK_DESCRIPTOR__INIT;
+    track.uuid = writer_salted(writer, tid);
+    track.thread = &thread;
+    add_track(writer, &track);
+}
+
+void trace_write_device(struct trace_writer *writer, const struct trace_device *from) {
+    Pb__Device device = PB__DEVICE__INIT;
+    device.index = from->index;
+    device.name = (char *)from->name;
+    device.uuid = (char *)from->uuid;
+    Pb__Note note = PB__NOTE__INIT;
+    note.device = &device;
+    add_note(writer, &note);
+    if (from->index == 0) // The UI shows a label under the process's name.
+        describe_process(writer, NULL, from->name);
+}
+
+void trace_write_health(struct trace_writer *writer, const struct trace_health *from) {
+    Pb__Health health = PB__HEALTH__INIT;
+    health.has_device_tracer_version = health.has_finished = true;
+    health.has_lost_calls = health.has_lost_operations = true;
+    health.device_tracer_version = from->device_tracer_version;
+    health.lost_calls = from->lost_calls;
+    health.lost_operations = from->lost_operations;
+    health.finished = from->finished;
+    Pb__Note note = PB__NOTE__INIT;
+    note.health = &health;
+    add_note(writer, &note);
+}
+
+void trace_write_notice(struct trace_writer *writer, const char *text) {
+    Pb__Note note = PB__NOTE__INIT;
+    note.notice = (char *)text;
+    add_note(writer, &note);
+}
+
+bool trace_writer_flush(struct trace_writer *writer) {
+    blocks_flush(&writer->blocks);
+    return !writer->blocks.failed;
+}
+
+void trace_writer_close(struct trace_writer *writer) {
+    blocks_flush(&writer->blocks);
+    blocks_close(&writer->blocks);
+    free(writer);
+}

@@ -1,0 +1,62 @@
+// The writer's state, shared by writer.c, write_slice.c and write_sample.c.
+#pragma once
+
+#include "blocks.h"
+
+enum {
+    WRITER_LANES = 256,
+    WRITER_ID_SLOTS = 1 << 15,
+};
+
+// One Perfetto track with its own packet sequence. Slices on it never overlap or go back in time,
+// which is what Perfetto needs to pair their ends, and keeps every time a small delta.
+struct lane {
+    uint64_t track;
+    uint64_t last_use;
+    int64_t clock_ns;
+    uint32_t sequence_id;
+};
+
+// A bit for each string that a lane's sequence has been told.
+struct lane_strings {
+    uint8_t names[TRACE_MAX_STRINGS / 8];
+    uint8_t shapes[TRACE_MAX_STRINGS / 8];
+};
+
+// Gives small ids to 64-bit keys.
+struct id_table {
+    uint32_t count;
+    struct id_slot {
+        uint64_t key;
+        uint32_t id;
+    } slots[WRITER_ID_SLOTS];
+};
+
+struct trace_writer {
+    struct blocks blocks;
+    int32_t pid;
+    // The top half of every uuid and flow id, so that files can be concatenated.
+    uint32_t salt;
+    uint32_t sequence_count;
+
+    uint64_t slice_count;
+    size_t lane_count;
+    struct lane lanes[WRITER_LANES];
+    struct lane_strings lane_strings[WRITER_LANES];
+
+    uint32_t sample_sequence_id;
+    bool sample_tables_valid;
+    struct id_table modules, frames, stacks;
+};
+
+// Uuids under the salt: 0 is the process, a thread has its tid, and lanes start here.
+#define WRITER_FIRST_LANE_UUID 0x80000000U
+
+static inline uint64_t writer_salted(const struct trace_writer *writer, uint32_t id) {
+    return (uint64_t)writer->salt << 32 | id;
+}
+
+uint32_t writer_new_sequence(struct trace_writer *writer);
+Pb__Packet writer_packet(uint32_t sequence_id, uint32_t flags);
+Pb__InternedString writer_string(uint64_t iid, const char *text);
+uint64_t writer_hash(const void *bytes, size_t size);
