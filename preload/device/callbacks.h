@@ -1,0 +1,7 @@
+// CUPTI's callbacks give calls their correlation ids, and report the calls that no hook sees.
+#pragma once
+
+#include "cupti_library.h"
+
+// Becomes CUPTI's one subscriber, which fails while another tool is.
+CUptiResult callbacks_subscribe(void);

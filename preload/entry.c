@@ -1,0 +1,25 @@
+// The two ways into the library besides its hooks: the dynamic loader and the CUDA driver.
+#include "recorder/session.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+
+// The driver calls this while it initialises, whichever way the job reached it.
+int InitializeInjection(void) {
+    session_start();
+    return 1;
+}
+
+// Every process on a host may run this, so it does nothing else.
+__attribute__((constructor)) static void offer_to_the_driver(void) {
+    int job_errno = errno;
+    // Not plain setenv: bash has its own, which is not ready before main.
+    int (*libc_setenv)(const char *, const char *, int) = dlsym(RTLD_NEXT, "setenv");
+    Dl_info self;
+    char path[PATH_MAX];
+    if (libc_setenv && dladdr((void *)offer_to_the_driver, &self) && realpath(self.dli_fname, path))
+        libc_setenv("CUDA_INJECTION64_PATH", path, 0);
+    errno = job_errno;
+}

@@ -1,0 +1,56 @@
+#include "hook.h"
+
+#include "libraries.h"
+#include "recorder/calls.h"
+#include "recorder/session.h"
+#include "recorder/strings.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <limits.h>
+#include <stddef.h>
+
+static void *look_up(void *library, const struct hook *hook) {
+    return hook->version ? dlvsym(library, hook->name, hook->version) : dlsym(library, hook->name);
+}
+
+static void *resolve(const struct hook *hook) {
+    // First, so that another preloaded library that hooks the same call is not skipped.
+    void *real = look_up(RTLD_NEXT, hook);
+    // Python loads its extensions, and so CUDA, with RTLD_LOCAL, where RTLD_NEXT cannot see.
+    const char *prefix = hook->version ? "libcudart" : "libcuda.";
+    char path[PATH_MAX];
+    for (unsigned i = 0; !real && libraries_find_loaded(prefix, i, path); i++) {
+        void *library = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
+        real = library ? look_up(library, hook) : NULL;
+        if (library && !real) // Otherwise it stays open, as its address is kept.
+            dlclose(library);
+    }
+    dlerror(); // The job must not find our failed look-ups there.
+    return real;
+}
+
+void *hook_real(struct hook *hook) {
+    void *real = atomic_load_explicit(&hook->real, memory_order_relaxed); // Racers find the same.
+    if (!real) {
+        int job_errno = errno;
+        hook->real = real = resolve(hook);
+        errno = job_errno;
+    }
+    return real;
+}
+
+unsigned hook_enter(struct hook *hook) {
+    if (!session_recording())
+        return 0;
+    if (!hook->name_id)
+        hook->name_id = strings_name_id(hook->name);
+    return calls_enter(hook->name_id);
+}
+
+void hook_leave(unsigned token, bool succeeded) {
+    if (token)
+        calls_leave(token, succeeded);
+    else if (succeeded && session_state == SESSION_IDLE)
+        session_start(); // CUDA is up, yet the driver never called us: its hook is another tool's.
+}

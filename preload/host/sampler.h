@@ -1,0 +1,18 @@
+// Samples every thread of the process in wall time. Running threads are interrupted; blocked ones
+// are read through /proc and never signalled. After sampler_open, for the writer's thread.
+#pragma once
+
+#include "gpufed/trace_writer.h"
+
+// Threads whose names start so are ours, and are not sampled.
+#define SAMPLER_OWN_PREFIX "gpufed-"
+
+void sampler_open(void);
+// How often sampler_tick should be called.
+int64_t sampler_tick_ns(void);
+void sampler_tick(struct trace_writer *writer);
+void sampler_stop(void);
+
+// Threads that call CUDA, and the main thread, get the full rate. The rest get a tenth of it, as a
+// job may have hundreds.
+void sampler_favour(uint32_t tid);

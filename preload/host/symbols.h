@@ -1,0 +1,16 @@
+// Names the function at an address, from the module's own file. For the writer's thread.
+#pragma once
+
+#include "gpufed/trace_writer.h"
+
+// Stand-ins for addresses, in stacks that are not whole.
+enum {
+    FRAME_UNKNOWN = 1,
+    FRAME_TRUNCATED,
+};
+
+struct symbol_index;
+
+// The name is still mangled. The text lasts until the next call.
+struct trace_frame symbols_describe(uint64_t address);
+void symbols_release(struct symbol_index *index);

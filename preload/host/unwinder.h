@@ -1,0 +1,13 @@
+// Walks a snapshot's stack with libunwind. After unwinder_open, for the writer's thread.
+#pragma once
+
+#include "gpufed/trace.h"
+#include "snapshot.h"
+
+// Without libunwind, stacks have only their innermost frame.
+bool unwinder_open(void);
+// For when a module has been unloaded.
+void unwinder_forget(void);
+
+// Gives addresses innermost first, at least one. A stack that is not whole ends in FRAME_TRUNCATED.
+size_t unwinder_walk(const struct snapshot *snapshot, uint64_t addresses[TRACE_MAX_FRAMES]);

@@ -1,0 +1,39 @@
+#include "calls.h"
+
+#include "clock.h"
+#include "queues.h"
+
+static _Thread_local struct {
+    unsigned depth;
+    struct record record;
+} open_call;
+
+unsigned calls_enter(uint16_t name_id) {
+    if (open_call.depth == 0)
+        open_call.record =
+            (struct record){.category = TRACE_CALL, .name_id = name_id, .start_ns = clock_now_ns()};
+    return ++open_call.depth;
+}
+
+void calls_link(uint32_t correlation_id) {
+    struct record *record = &open_call.record;
+    for (unsigned i = 0; i < record->link_count; i++)
+        if (record->links[i] == correlation_id)
+            return;
+    if (correlation_id && record->link_count < TRACE_MAX_LINKS)
+        record->links[record->link_count++] = correlation_id;
+}
+
+void calls_leave(unsigned depth, bool succeeded) {
+    open_call.depth = depth - 1;
+    if (open_call.depth > 0)
+        return;
+    open_call.record.end_ns = clock_now_ns();
+    if (!succeeded) // No device work will follow, and none should be missed.
+        open_call.record.link_count = 0;
+    queues_push(&open_call.record);
+}
+
+unsigned calls_depth(void) {
+    return open_call.depth;
+}

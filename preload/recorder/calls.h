@@ -1,0 +1,16 @@
+// The calling thread's open CUDA call. A hook, the runtime's callback and the driver's callback
+// all report the same call: the outermost opens and closes it, and it becomes one record.
+// None of these waits, allocates or changes errno.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+// Returns the depth to hand to calls_leave.
+unsigned calls_enter(uint16_t name_id);
+// Notes a correlation id that the open call's device work will carry.
+void calls_link(uint32_t correlation_id);
+// Also closes any deeper level whose exit never came.
+void calls_leave(unsigned depth, bool succeeded);
+// The depth of the innermost open level, or 0.
+unsigned calls_depth(void);

@@ -1,0 +1,34 @@
+// Carries records from any thread to the writer. Each thread has its own queue, made of blocks
+// from one fixed pool, so a single busy thread can use all of it.
+#pragma once
+
+#include "gpufed/trace.h"
+
+// A trace_slice, packed.
+struct record {
+    int64_t start_ns;
+    int64_t end_ns;
+    uint64_t size_bytes;
+    uint32_t links[TRACE_MAX_LINKS];
+    uint32_t stream;
+    uint16_t name_id;
+    uint16_t shape_id;
+    uint8_t device;
+    uint8_t category;
+    uint8_t link_count;
+    bool link_shared;
+};
+
+bool queues_open(void);
+
+// Never waits or allocates. With no room it counts the record as lost.
+void queues_push(const struct record *record);
+
+// The rest is for the writer's thread alone.
+
+// `first_call` marks the first call from a thread, and `tid` is the thread that pushed.
+typedef void (*queue_sink)(const struct record *record, uint32_t tid, bool first_call);
+void queues_drain(queue_sink sink);
+
+uint64_t queues_lost_calls(void);
+uint64_t queues_lost_operations(void);

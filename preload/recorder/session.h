@@ -1,0 +1,22 @@
+// The recording's life: it starts when CUDA does, and ends when the process exits.
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+enum session_state {
+    SESSION_IDLE,
+    SESSION_STARTING,
+    SESSION_RECORDING,
+    SESSION_OVER, // Ended, failed, or inherited through fork.
+};
+
+extern _Atomic enum session_state session_state;
+
+// Any thread, any number of times. Makes no CUDA call, and keeps errno.
+void session_start(void);
+
+// Acquire: a thread that sees the state also sees the queues and tables that were opened before.
+static inline bool session_recording(void) {
+    return atomic_load_explicit(&session_state, memory_order_acquire) == SESSION_RECORDING;
+}

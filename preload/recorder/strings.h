@@ -1,0 +1,25 @@
+// Gives small ids to names and to launch shapes. Any thread may call these; none waits or
+// allocates. Ids and the text behind them last as long as the process.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct launch_shape {
+    int32_t grid[3];
+    int32_t block[3];
+};
+
+enum {
+    STRINGS_MAX_NAME_BYTES = 16 << 10, // Longer names are cut.
+};
+
+bool strings_open(void);
+
+// Once the table is full, new names share the id of a placeholder.
+uint16_t strings_name_id(const char *name);
+const char *strings_name(uint32_t id);
+
+// Once the table is full, new shapes get 0.
+uint16_t strings_shape_id(const struct launch_shape *shape);
+const struct launch_shape *strings_shape(uint32_t id);
