@@ -1,0 +1,8 @@
+// From a timeline to findings. It replays the timeline twice: once to find each device's window,
+// and once to account for it.
+#pragma once
+
+#include "findings.h"
+
+// Adds the timeline's devices and warnings. Call judge_findings after the last timeline.
+bool analyse_timeline(struct findings *findings, struct timeline *timeline, GError **error);

@@ -1,0 +1,77 @@
+#include "call_index.h"
+
+#include <glib.h>
+
+enum {
+    CAPACITY = 1 << 18,
+};
+
+// A ring of calls, threaded into hash chains that run from the newest back. A chain ends where it
+// reaches a number that the ring has overwritten, so nothing is ever unlinked.
+struct call_index {
+    uint64_t count;
+    uint64_t newest[CAPACITY];
+    struct entry {
+        struct issuing_call call;
+        uint64_t older;
+    } ring[CAPACITY];
+};
+
+struct call_index *call_index_new(void) {
+    return g_new0(struct call_index, 1);
+}
+
+void call_index_free(struct call_index *index) {
+    g_free(index);
+}
+
+static bool is_held(const struct call_index *index, uint64_t number) {
+    return number > 0 && index->count - number < CAPACITY;
+}
+
+// Links count up, so their low bits spread well and stay close in memory.
+static size_t chain_of(uint32_t process, uint64_t link) {
+    return (link + (link >> 18) + process * UINT64_C(40503)) % CAPACITY;
+}
+
+static struct issuing_call *find(struct call_index *index, uint32_t process, uint64_t link) {
+    for (uint64_t number = index->newest[chain_of(process, link)]; is_held(index, number);) {
+        struct entry *entry = &index->ring[number % CAPACITY];
+        if (entry->call.link == link && entry->call.process == process)
+            return &entry->call;
+        number = entry->older;
+    }
+    return NULL;
+}
+
+void call_index_add(struct call_index *index, struct issuing_call call) {
+    const struct issuing_call *outer = find(index, call.process, call.link);
+    if (outer && outer->end_ns >= call.end_ns) // The driver's half of a runtime call.
+        return;
+    uint64_t *newest = &index->newest[chain_of(call.process, call.link)];
+    call.number = ++index->count;
+    index->ring[call.number % CAPACITY] = (struct entry){call, *newest};
+    *newest = call.number;
+}
+
+struct issuing_call call_index_join(struct call_index *index, const struct event *operation) {
+    struct issuing_call *call = find(index, operation->process, operation->link);
+    if (!call)
+        return (struct issuing_call){0};
+    struct issuing_call before = *call;
+    call->joined = true;
+    return before;
+}
+
+int64_t call_index_first_orphan_ns(const struct call_index *index, const struct issuing_call *call,
+                                   int64_t since_ns) {
+    int64_t first_ns = call->start_ns;
+    for (uint64_t number = call->number - 1; is_held(index, number); number--) {
+        const struct issuing_call *earlier = &index->ring[number % CAPACITY].call;
+        if (earlier->start_ns < since_ns)
+            break;
+        if (earlier->process == call->process && earlier->expects_work && !earlier->joined)
+            first_ns = earlier->start_ns;
+    }
+    return first_ns;
+}

@@ -1,0 +1,35 @@
+// The latest calls that may issue device work, found by their link. It holds far more than a launch
+// queue does, and forgets the oldest, so links that wrap around find the right call.
+#pragma once
+
+#include "timeline/event.h"
+
+#include <stdbool.h>
+
+struct issuing_call {
+    uint64_t number; // From 1, in order of start. 0 for no call.
+    int64_t start_ns, end_ns;
+    int64_t pause_ns; // Since its process last issued or awaited device work.
+    uint64_t link;
+    uint32_t process, thread;
+    uint32_t step; // How many its process had begun.
+    uint8_t kind;  // An enum call.
+    bool expects_work;
+    bool joined;
+};
+
+struct call_index;
+
+struct call_index *call_index_new(void);
+void call_index_free(struct call_index *index);
+
+// Sets the call's number itself.
+void call_index_add(struct call_index *index, struct issuing_call call);
+
+// Returns the operation's call as it stood, and marks it joined.
+struct issuing_call call_index_join(struct call_index *index, const struct event *operation);
+
+// The start of the first launch since `since_ns` and before `call`, in its process, whose work has
+// not appeared. Where there is none, the start of `call`.
+int64_t call_index_first_orphan_ns(const struct call_index *index, const struct issuing_call *call,
+                                   int64_t since_ns);

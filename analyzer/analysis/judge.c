@@ -1,0 +1,124 @@
+#include "judge.h"
+
+#include "thresholds.h"
+
+#include <math.h>
+#include <string.h>
+
+// What a verdict rests on, for one device or for the job.
+struct basis {
+    const struct ledger *ledger;
+    int64_t longest_window_ns;
+    int64_t left_out_ns;
+    uint64_t operation_count, joined_count;
+};
+
+static void add_to_basis(struct basis *basis, const struct device_findings *device) {
+    basis->longest_window_ns = MAX(basis->longest_window_ns, ledger_total_ns(&device->ledger));
+    basis->left_out_ns += device->startup_ns + device->teardown_ns;
+    basis->operation_count += device->operation_count;
+    basis->joined_count += device->joined_count;
+}
+
+// A cause is named only if it holds most of its account.
+static const char *main_cause(const struct ledger *ledger, enum account account) {
+    for (int candidate = 0; candidate < REASON_COUNT; candidate++) {
+        const char *cause = reasons[candidate].cause;
+        int64_t held_ns = 0;
+        for (int reason = 0; cause && reason < REASON_COUNT; reason++)
+            if (reasons[reason].account == account && g_strcmp0(reasons[reason].cause, cause) == 0)
+                held_ns += ledger->ns[reason];
+        if (held_ns > ledger_account_ns(ledger, account) / 2)
+            return cause;
+    }
+    return NULL;
+}
+
+static bool rests_on_inference(const struct ledger *ledger, enum account account) {
+    int64_t observed_ns = 0, inferred_ns = 0;
+    for (int reason = 0; reason < REASON_COUNT; reason++)
+        if (reasons[reason].account == account)
+            *(reasons[reason].inferred ? &inferred_ns : &observed_ns) += ledger->ns[reason];
+    return inferred_ns > observed_ns;
+}
+
+static void weigh_losses(struct judgement *judgement, const struct basis *basis,
+                         const struct provenance *provenance) {
+    const struct ledger *ledger = basis->ledger;
+    enum account largest = judgement->account, second = ledger_largest_loss(ledger, largest);
+    bool *doubts = judgement->doubts;
+    judgement->cause = main_cause(ledger, largest);
+    if (ledger_share(ledger, second) >= NEAR_TIE_RATIO * ledger_share(ledger, largest) &&
+        accounts[second].verdict != judgement->verdict) {
+        doubts[DOUBT_NEAR_TIE] = true;
+        judgement->runner_up = accounts[second].verdict;
+    }
+    doubts[DOUBT_INFERRED] = rests_on_inference(ledger, largest);
+    doubts[DOUBT_FEW_CALLS] =
+        (double)basis->joined_count < MIN_JOINED_SHARE * (double)basis->operation_count;
+    doubts[DOUBT_UNEXPLAINED] = largest != ACCOUNT_UNEXPLAINED &&
+                                ledger_share(ledger, ACCOUNT_UNEXPLAINED) >= MUCH_UNEXPLAINED_SHARE;
+    doubts[DOUBT_HOST_INSTRUMENTED] = largest == ACCOUNT_LAUNCH && provenance->host_instrumented;
+}
+
+static struct judgement judge(const struct basis *basis, const struct findings *findings) {
+    struct judgement judgement = {
+        .verdict = VERDICT_INCONCLUSIVE, .runner_up = VERDICT_COUNT, .account = ACCOUNT_COUNT};
+    bool *doubts = judgement.doubts;
+    bool brief = basis->longest_window_ns < BRIEF_WINDOW_NS;
+    doubts[DOUBT_TOO_LITTLE] =
+        basis->longest_window_ns < MIN_WINDOW_NS || basis->operation_count < MIN_OPERATIONS;
+    // A few long kernels still show something.
+    if (doubts[DOUBT_TOO_LITTLE] && brief)
+        return judgement;
+
+    double margin = ledger_share(basis->ledger, ACCOUNT_COMPUTE) - findings->fed_share;
+    enum account loss = ledger_largest_loss(basis->ledger, ACCOUNT_COUNT);
+    judgement.account = margin >= 0 ? ACCOUNT_COMPUTE : loss;
+    judgement.verdict = accounts[judgement.account].verdict;
+    if (margin < 0)
+        weigh_losses(&judgement, basis, &findings->provenance);
+    if (fabs(margin) < NEAR_THRESHOLD_SHARE) {
+        doubts[DOUBT_NEAR_THRESHOLD] = true;
+        judgement.runner_up = margin >= 0 ? accounts[loss].verdict : VERDICT_FED;
+    }
+    doubts[DOUBT_INCOMPLETE] = findings->provenance.incomplete;
+    doubts[DOUBT_BRIEF] = brief;
+    doubts[DOUBT_MOSTLY_LEFT_OUT] = basis->left_out_ns > ledger_total_ns(basis->ledger);
+    return judgement;
+}
+
+static void set_confidence(struct judgement *judgement) {
+    const bool *gravest = memchr(judgement->doubts, true, sizeof judgement->doubts);
+    judgement->confidence = gravest ? CONFIDENCE_MEDIUM : CONFIDENCE_HIGH;
+    if (judgement->verdict == VERDICT_INCONCLUSIVE ||
+        (gravest && gravest <= &judgement->doubts[DOUBT_FEW_CALLS]))
+        judgement->confidence = CONFIDENCE_LOW;
+}
+
+static int by_rank(const void *left, const void *right) {
+    const struct device_findings *a = left, *b = right;
+    return a->rank != b->rank ? (a->rank > b->rank) - (a->rank < b->rank)
+                              : (a->index > b->index) - (a->index < b->index);
+}
+
+void judge_findings(struct findings *findings) {
+    g_array_sort(findings->devices, by_rank);
+    struct basis job = {.ledger = &findings->ledger};
+    bool devices_differ = false;
+    for (size_t i = 0; i < findings->devices->len; i++) {
+        struct device_findings *device = findings_device(findings, i);
+        struct basis own = {.ledger = &device->ledger};
+        add_to_basis(&own, device);
+        add_to_basis(&job, device);
+        device->judgement = judge(&own, findings);
+        set_confidence(&device->judgement);
+        devices_differ |=
+            device->judgement.verdict != findings_device(findings, 0)->judgement.verdict;
+    }
+    findings->judgement = judge(&job, findings);
+    findings->judgement.doubts[DOUBT_DEVICES_DIFFER] = devices_differ;
+    findings->judgement.doubts[DOUBT_MISSING_RANKS] =
+        findings->provenance.world_size > (int)findings->devices->len;
+    set_confidence(&findings->judgement);
+}

@@ -1,0 +1,96 @@
+#include "ledger.h"
+
+#include <stddef.h>
+
+const char *const verdict_names[VERDICT_COUNT] = {
+    [VERDICT_FED] = "fed",
+    [VERDICT_INPUT_STARVED] = "input-starved",
+    [VERDICT_LAUNCH_BOUND] = "launch-overhead-bound",
+    [VERDICT_COMMUNICATION_BOUND] = "communication-bound",
+    [VERDICT_HOST_STALLED] = "host-stalled",
+    [VERDICT_UNDERUSED] = "underused",
+    [VERDICT_INCONCLUSIVE] = "inconclusive",
+};
+
+const struct account_info accounts[ACCOUNT_COUNT] = {
+    [ACCOUNT_COMPUTE] = {"compute", VERDICT_FED},
+    [ACCOUNT_INPUT] = {"input", VERDICT_INPUT_STARVED},
+    [ACCOUNT_LAUNCH] = {"launch", VERDICT_LAUNCH_BOUND},
+    [ACCOUNT_COMMUNICATION] = {"communication", VERDICT_COMMUNICATION_BOUND},
+    [ACCOUNT_HOST] = {"host", VERDICT_HOST_STALLED},
+    [ACCOUNT_NO_DEMAND] = {"no_demand", VERDICT_UNDERUSED},
+    [ACCOUNT_TRACER] = {"tracer", VERDICT_INCONCLUSIVE},
+    [ACCOUNT_UNEXPLAINED] = {"unexplained", VERDICT_INCONCLUSIVE},
+};
+
+// An observation follows a share of the time, as in "40%: idle while ...".
+// clang-format off
+const struct reason_info reasons[REASON_COUNT] = {
+    [REASON_COMPUTE] = {ACCOUNT_COMPUTE, false, NULL, "running kernels, or moving data within the card"},
+    [REASON_LOADER_INLINE] = {ACCOUNT_INPUT, false, "loader-inline", "idle while the training thread loads the batch itself"},
+    [REASON_LOADER_WAIT] = {ACCOUNT_INPUT, false, NULL, "idle while the host waits in the data loader"},
+    [REASON_BUSY_BEFORE_UPLOAD] = {ACCOUNT_INPUT, true, "loader-inline", "idle while the host thread computes, then uploads a batch"},
+    [REASON_BLOCKED_BEFORE_UPLOAD] = {ACCOUNT_INPUT, true, NULL, "idle while the host thread waits, then uploads a batch"},
+    [REASON_PAUSE_BEFORE_UPLOAD] = {ACCOUNT_INPUT, true, NULL, "idle in pauses that end with the upload of a batch"},
+    [REASON_BULK_COPY] = {ACCOUNT_INPUT, false, "copy", "only copying data to or from the host"},
+    [REASON_DISPATCH] = {ACCOUNT_LAUNCH, false, "dispatch", "idle in short gaps while the host issues the next operation"},
+    [REASON_QUEUED] = {ACCOUNT_LAUNCH, false, "dispatch", "idle between operations that were already queued"},
+    [REASON_SYNC] = {ACCOUNT_LAUNCH, false, "sync", "in the round trips of syncs and small copies"},
+    [REASON_COMMUNICATION] = {ACCOUNT_COMMUNICATION, false, NULL, "only running collectives or copies between GPUs"},
+    [REASON_GC] = {ACCOUNT_HOST, false, "gc", "idle while Python collects garbage"},
+    [REASON_CHECKPOINT] = {ACCOUNT_HOST, false, "checkpoint", "idle while the host saves a checkpoint"},
+    [REASON_ALLOCATOR] = {ACCOUNT_HOST, false, "allocator", "idle while the host allocates or frees CUDA memory"},
+    [REASON_COMPILE] = {ACCOUNT_HOST, false, "compile", "idle while the host compiles"},
+    [REASON_SLOW_LAUNCH] = {ACCOUNT_HOST, false, "other", "idle in launch calls that take over 1 ms"},
+    [REASON_HOST_BUSY] = {ACCOUNT_HOST, true, "cpu-work", "idle while the host thread computes, and no batch follows"},
+    [REASON_HOST_PAUSE] = {ACCOUNT_HOST, true, "other", "idle in pauses over 1 ms that no batch follows"},
+    [REASON_TRACER] = {ACCOUNT_TRACER, false, NULL, "idle while the profiler does its own work"},
+    [REASON_WORK_WAITING] = {ACCOUNT_UNEXPLAINED, false, NULL, "idle for over 1 ms although work had been issued"},
+    [REASON_UNRECORDED] = {ACCOUNT_UNEXPLAINED, false, NULL, "in stretches whose records are missing"},
+};
+// clang-format on
+
+void ledger_add(struct ledger *to, const struct ledger *from) {
+    for (int reason = 0; reason < REASON_COUNT; reason++)
+        to->ns[reason] += from->ns[reason];
+}
+
+int64_t ledger_total_ns(const struct ledger *ledger) {
+    int64_t total_ns = 0;
+    for (int reason = 0; reason < REASON_COUNT; reason++)
+        total_ns += ledger->ns[reason];
+    return total_ns;
+}
+
+int64_t ledger_account_ns(const struct ledger *ledger, enum account account) {
+    int64_t total_ns = 0;
+    for (int reason = 0; reason < REASON_COUNT; reason++)
+        if (reasons[reason].account == account)
+            total_ns += ledger->ns[reason];
+    return total_ns;
+}
+
+double ledger_share(const struct ledger *ledger, enum account account) {
+    int64_t total_ns = ledger_total_ns(ledger);
+    return total_ns ? (double)ledger_account_ns(ledger, account) / (double)total_ns : 0;
+}
+
+enum account ledger_largest_loss(const struct ledger *ledger, enum account except) {
+    enum account largest = ACCOUNT_COUNT;
+    for (enum account account = ACCOUNT_INPUT; account < ACCOUNT_COUNT; account++)
+        if (account != except &&
+            (largest == ACCOUNT_COUNT ||
+             ledger_account_ns(ledger, account) > ledger_account_ns(ledger, largest)))
+            largest = account;
+    return largest;
+}
+
+enum reason ledger_largest_reason(const struct ledger *ledger, enum account account,
+                                  enum reason except) {
+    enum reason largest = REASON_COUNT;
+    for (enum reason reason = 0; reason < REASON_COUNT; reason++)
+        if (reasons[reason].account == account && reason != except &&
+            ledger->ns[reason] > (largest == REASON_COUNT ? 0 : ledger->ns[largest]))
+            largest = reason;
+    return largest;
+}

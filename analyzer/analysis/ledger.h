@@ -1,0 +1,82 @@
+// Where a device's time went. Time is charged to a reason, and each reason belongs to an account.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum verdict {
+    VERDICT_FED,
+    VERDICT_INPUT_STARVED,
+    VERDICT_LAUNCH_BOUND,
+    VERDICT_COMMUNICATION_BOUND,
+    VERDICT_HOST_STALLED,
+    VERDICT_UNDERUSED,
+    VERDICT_INCONCLUSIVE,
+    VERDICT_COUNT,
+};
+
+enum account {
+    ACCOUNT_COMPUTE,
+    ACCOUNT_INPUT,
+    ACCOUNT_LAUNCH,
+    ACCOUNT_COMMUNICATION,
+    ACCOUNT_HOST,
+    ACCOUNT_NO_DEMAND,
+    ACCOUNT_TRACER,
+    ACCOUNT_UNEXPLAINED,
+    ACCOUNT_COUNT,
+};
+
+enum reason {
+    REASON_COMPUTE,
+    REASON_LOADER_INLINE,
+    REASON_LOADER_WAIT,
+    REASON_BUSY_BEFORE_UPLOAD,
+    REASON_BLOCKED_BEFORE_UPLOAD,
+    REASON_PAUSE_BEFORE_UPLOAD,
+    REASON_BULK_COPY,
+    REASON_DISPATCH,
+    REASON_QUEUED,
+    REASON_SYNC,
+    REASON_COMMUNICATION,
+    REASON_GC,
+    REASON_CHECKPOINT,
+    REASON_ALLOCATOR,
+    REASON_COMPILE,
+    REASON_SLOW_LAUNCH,
+    REASON_HOST_BUSY,
+    REASON_HOST_PAUSE,
+    REASON_TRACER,
+    REASON_WORK_WAITING,
+    REASON_UNRECORDED,
+    REASON_COUNT,
+};
+
+extern const char *const verdict_names[VERDICT_COUNT];
+
+extern const struct account_info {
+    const char *name;
+    enum verdict verdict; // If it is the largest loss.
+} accounts[ACCOUNT_COUNT];
+
+extern const struct reason_info {
+    enum account account;
+    bool inferred;     // From the shape of the timeline, with nothing that names the activity.
+    const char *cause; // NULL where the evidence does not tell.
+    const char *observation;
+} reasons[REASON_COUNT];
+
+struct ledger {
+    int64_t ns[REASON_COUNT];
+};
+
+void ledger_add(struct ledger *to, const struct ledger *from);
+int64_t ledger_total_ns(const struct ledger *ledger);
+int64_t ledger_account_ns(const struct ledger *ledger, enum account account);
+// Of the total; 0 for an empty ledger.
+double ledger_share(const struct ledger *ledger, enum account account);
+// The largest account besides compute and `except`.
+enum account ledger_largest_loss(const struct ledger *ledger, enum account except);
+// The largest reason in an account besides `except`, or REASON_COUNT where there is none.
+enum reason ledger_largest_reason(const struct ledger *ledger, enum account account,
+                                  enum reason except);

@@ -1,0 +1,24 @@
+// What one thread or process was doing lately, as stretches that do not overlap.
+#pragma once
+
+#include "timeline/event.h"
+
+#include <glib.h>
+
+struct span {
+    int64_t start_ns, end_ns;
+    enum activity activity;
+};
+
+// Starts zeroed. It keeps the latest few thousand stretches.
+struct spans {
+    GArray *list;
+};
+
+// Spans come in order of their start. Where they overlap the later one holds, as an inner range
+// does over the one around it.
+void spans_add(struct spans *spans, struct span span);
+void spans_clear(struct spans *spans);
+
+// The first stretch within [start_ns, end_ns), clipped to it; with none, an empty one at end_ns.
+struct span spans_first(const struct spans *spans, int64_t start_ns, int64_t end_ns);

@@ -1,0 +1,128 @@
+#include "statistics.h"
+
+#include <string.h>
+
+enum {
+    EXACT_GAPS = 1000000,
+    EXACT_OTHERS = 1 << 16,
+    MAX_QUEUE_DEPTH = 1 << 14,
+};
+
+struct gap_statistics gap_statistics_new(struct gap_findings *out) {
+    return (struct gap_statistics){.lengths = {.exact_limit = EXACT_GAPS}, .out = out};
+}
+
+void gap_statistics_add(struct gap_statistics *statistics, struct gap gap, GStringChunk *names) {
+    struct gap_findings *out = statistics->out;
+    distribution_add(&statistics->lengths, gap.length_ns);
+    size_t decade = 0;
+    for (int64_t limit_ns = NS_PER_US; decade < GAP_DECADES - 1 && gap.length_ns >= limit_ns;
+         limit_ns *= 10)
+        decade++;
+    out->decades[decade].count++;
+    out->decades[decade].total_ns += gap.length_ns;
+
+    size_t place = WORST_GAPS;
+    while (place > 0 && gap.length_ns > out->worst[place - 1].length_ns)
+        place--;
+    if (place == WORST_GAPS)
+        return;
+    memmove(&out->worst[place + 1], &out->worst[place], (WORST_GAPS - 1 - place) * sizeof gap);
+    gap.next_operation = g_string_chunk_insert_const(names, gap.next_operation);
+    out->worst[place] = gap;
+}
+
+void gap_statistics_finish(struct gap_statistics *statistics) {
+    statistics->out->lengths = distribution_finish(&statistics->lengths);
+}
+
+struct work_statistics {
+    struct device_findings *out;
+    struct distribution durations, latencies, depths;
+    GArray *kernels; // struct top_kernel, by name id.
+    int64_t recent_starts_ns[MAX_QUEUE_DEPTH];
+};
+
+struct work_statistics *work_statistics_new(struct device_findings *out) {
+    struct work_statistics *statistics = g_new0(struct work_statistics, 1);
+    statistics->out = out;
+    statistics->durations = statistics->latencies = statistics->depths =
+        (struct distribution){.exact_limit = EXACT_OTHERS};
+    statistics->kernels = g_array_new(false, true, sizeof(struct top_kernel));
+    return statistics;
+}
+
+// How many of the operations so far had yet to start at that time.
+static int64_t waiting_at(const struct work_statistics *statistics, int64_t time_ns) {
+    uint64_t count = statistics->out->operation_count;
+    uint64_t low = count - MIN(count, MAX_QUEUE_DEPTH);
+    for (uint64_t high = count; low < high;) {
+        uint64_t middle = (low + high) / 2;
+        if (statistics->recent_starts_ns[middle % MAX_QUEUE_DEPTH] <= time_ns)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return (int64_t)(count - low);
+}
+
+static void add_kernel(struct work_statistics *statistics, const struct event *kernel) {
+    int64_t duration_ns = kernel->end_ns - kernel->start_ns;
+    distribution_add(&statistics->durations, duration_ns);
+    if (kernel->name >= statistics->kernels->len)
+        g_array_set_size(statistics->kernels, kernel->name + 1);
+    struct top_kernel *sums = &g_array_index(statistics->kernels, struct top_kernel, kernel->name);
+    sums->count++;
+    sums->total_ns += duration_ns;
+}
+
+void work_statistics_add(struct work_statistics *statistics, const struct event *operation,
+                         const struct issuing_call *call, int64_t idle_since_ns) {
+    struct device_findings *out = statistics->out;
+    struct volume *volume = &out->volumes[operation->detail];
+    volume->count++;
+    volume->size_bytes += operation->size_bytes;
+    volume->total_ns += operation->end_ns - operation->start_ns;
+    if (event_is_kernel(operation))
+        add_kernel(statistics, operation);
+
+    out->joined_count += call != NULL;
+    if (call && !call->joined) { // Once for a graph, at its first node.
+        bool is_launch = event_is_kernel(operation) || call->kind == CALL_GRAPH_LAUNCH;
+        out->launch_count += is_launch;
+        distribution_add(&statistics->depths, waiting_at(statistics, call->start_ns));
+        if (is_launch && call->start_ns >= idle_since_ns && call->start_ns <= operation->start_ns)
+            distribution_add(&statistics->latencies, operation->start_ns - call->start_ns);
+    }
+    statistics->recent_starts_ns[out->operation_count++ % MAX_QUEUE_DEPTH] = operation->start_ns;
+}
+
+static int longest_first(const void *left, const void *right) {
+    const struct top_kernel *a = left, *b = right;
+    if (a->total_ns != b->total_ns)
+        return a->total_ns < b->total_ns ? 1 : -1;
+    return a->count != b->count ? (a->count < b->count) - (a->count > b->count)
+                                : strcmp(a->name, b->name);
+}
+
+void work_statistics_finish(struct work_statistics *statistics, const GPtrArray *timeline_names,
+                            GStringChunk *names) {
+    struct device_findings *out = statistics->out;
+    out->kernel_durations = distribution_finish(&statistics->durations);
+    out->launch_latencies = distribution_finish(&statistics->latencies);
+    out->queue_depths = distribution_finish(&statistics->depths);
+
+    GArray *kernels = statistics->kernels;
+    for (guint id = 0; id < kernels->len; id++)
+        g_array_index(kernels, struct top_kernel, id).name = timeline_names->pdata[id];
+    g_array_sort(kernels, longest_first);
+    for (guint i = 0; i < MIN(kernels->len, TOP_KERNELS); i++) {
+        struct top_kernel kernel = g_array_index(kernels, struct top_kernel, i);
+        if (kernel.count == 0)
+            break;
+        kernel.name = g_string_chunk_insert_const(names, kernel.name);
+        out->top_kernels[i] = kernel;
+    }
+    g_array_unref(kernels);
+    g_free(statistics);
+}

@@ -1,0 +1,26 @@
+// The figures that describe a device's gaps and work, apart from the ledger.
+#pragma once
+
+#include "call_index.h"
+#include "findings.h"
+
+struct gap_statistics {
+    struct distribution lengths;
+    struct gap_findings *out;
+};
+
+struct gap_statistics gap_statistics_new(struct gap_findings *out);
+// `names` keeps the name of the next operation, if the gap is among the worst.
+void gap_statistics_add(struct gap_statistics *statistics, struct gap gap, GStringChunk *names);
+void gap_statistics_finish(struct gap_statistics *statistics);
+
+struct work_statistics;
+
+struct work_statistics *work_statistics_new(struct device_findings *out);
+// Takes the window's operations in order. `call` may be NULL. `idle_since_ns` is when all earlier
+// work had ended.
+void work_statistics_add(struct work_statistics *statistics, const struct event *operation,
+                         const struct issuing_call *call, int64_t idle_since_ns);
+// Also frees the statistics.
+void work_statistics_finish(struct work_statistics *statistics, const GPtrArray *timeline_names,
+                            GStringChunk *names);

@@ -1,0 +1,161 @@
+// A stall is a long stretch without a kernel. The window's edges are chosen among the stalls near
+// the two ends of the trace, and only among idle ones: a stretch of copying is the job at work.
+#include "window.h"
+
+#include "thresholds.h"
+
+#include <glib.h>
+#include <stdbool.h>
+
+enum {
+    MAX_STALLS = 4096, // At each end. A start-up with more than this is the job.
+};
+
+struct stall {
+    uint64_t kernels_before;
+    int64_t start_ns, end_ns;
+    bool mostly_idle;
+};
+
+struct kernel_use {
+    uint64_t first, count;
+};
+
+struct window_survey {
+    uint64_t kernel_count, kernels_seen;
+    bool started;
+    int64_t span_start_ns, span_end_ns, kernels_end_ns;
+    int64_t idle_ns;     // Since the last kernel.
+    GArray *lead, *tail; // struct stall, in order.
+    int64_t longest_middle_ns;
+    GArray *uses; // struct kernel_use, by name.
+};
+
+struct window_survey *window_survey_new(uint64_t kernel_count) {
+    struct window_survey *survey = g_new(struct window_survey, 1);
+    *survey = (struct window_survey){.kernel_count = kernel_count,
+                                     .lead = g_array_new(false, false, sizeof(struct stall)),
+                                     .tail = g_array_new(false, false, sizeof(struct stall)),
+                                     .uses = g_array_new(false, true, sizeof(struct kernel_use))};
+    return survey;
+}
+
+static int64_t length_ns(const struct stall *stall) {
+    return stall->end_ns - stall->start_ns;
+}
+
+static double share_before(const struct window_survey *survey, const struct stall *stall) {
+    return (double)stall->kernels_before / (double)survey->kernel_count;
+}
+
+static void note_stretch(struct window_survey *survey, int64_t end_ns) {
+    struct stall stall = {survey->kernels_seen, survey->kernels_end_ns, end_ns,
+                          2 * survey->idle_ns > end_ns - survey->kernels_end_ns};
+    survey->idle_ns = 0;
+    if (length_ns(&stall) <= LONG_PAUSE_NS)
+        return;
+    GArray *edge = NULL;
+    if (share_before(survey, &stall) <= FIRST_STEP_KERNEL_SHARE)
+        edge = survey->lead;
+    else if (share_before(survey, &stall) >= 1 - TAIL_KERNEL_SHARE)
+        edge = survey->tail;
+    if (edge && edge->len < MAX_STALLS)
+        g_array_append_val(edge, stall);
+    else
+        survey->longest_middle_ns = MAX(survey->longest_middle_ns, length_ns(&stall));
+    // In a long run the stalls before the last few thousand are the middle too.
+    if (edge == survey->tail && edge->len == MAX_STALLS) {
+        for (guint i = 0; i < MAX_STALLS / 2; i++)
+            survey->longest_middle_ns =
+                MAX(survey->longest_middle_ns, length_ns(&g_array_index(edge, struct stall, i)));
+        g_array_remove_range(edge, 0, MAX_STALLS / 2);
+    }
+}
+
+void window_survey_add(struct window_survey *survey, const struct event *operation) {
+    if (!survey->started)
+        survey->span_start_ns = survey->span_end_ns = survey->kernels_end_ns = operation->start_ns;
+    survey->started = true;
+    survey->idle_ns += MAX(0, operation->start_ns - survey->span_end_ns);
+    survey->span_end_ns = MAX(survey->span_end_ns, operation->end_ns);
+    if (!event_is_kernel(operation))
+        return;
+    note_stretch(survey, operation->start_ns);
+    survey->kernels_end_ns = MAX(survey->kernels_end_ns, operation->end_ns);
+    if (operation->name >= survey->uses->len)
+        g_array_set_size(survey->uses, operation->name + 1);
+    struct kernel_use *use = &g_array_index(survey->uses, struct kernel_use, operation->name);
+    if (use->count++ == 0)
+        use->first = survey->kernels_seen;
+    survey->kernels_seen++;
+}
+
+static int by_first_use(const void *left, const void *right) {
+    const struct kernel_use *a = left, *b = right;
+    return (a->first > b->first) - (a->first < b->first);
+}
+
+// How many kernels ran before the last of the job's main kernels had its first turn.
+static uint64_t first_step_kernels(struct window_survey *survey) {
+    g_array_sort(survey->uses, by_first_use);
+    uint64_t covered = 0, first = 0;
+    for (guint i = 0; (double)covered < MAIN_KERNEL_SHARE * (double)survey->kernels_seen; i++) {
+        const struct kernel_use *use = &g_array_index(survey->uses, struct kernel_use, i);
+        covered += use->count;
+        first = use->first;
+    }
+    return first;
+}
+
+static bool is_slow(uint64_t kernels, int64_t duration_ns, uint64_t rest, int64_t rest_ns) {
+    return (double)kernels * (double)rest_ns <
+           SLOW_STRETCH_RATE * (double)rest * (double)duration_ns;
+}
+
+// Returns how many kernels lie before the new start.
+static uint64_t trim_lead(struct window_survey *survey, struct window *window) {
+    uint64_t first_step = first_step_kernels(survey), total = survey->kernel_count;
+    bool has_steps = (double)first_step <= FIRST_STEP_KERNEL_SHARE * (double)total;
+    for (guint i = survey->lead->len; i-- > 0;) {
+        const struct stall *stall = &g_array_index(survey->lead, struct stall, i);
+        bool in_first_step = has_steps && stall->kernels_before <= first_step;
+        bool unique = share_before(survey, stall) <= LEAD_KERNEL_SHARE &&
+                      length_ns(stall) / UNIQUE_STALL_RATIO > survey->longest_middle_ns;
+        if (stall->mostly_idle && (in_first_step || unique) &&
+            is_slow(stall->kernels_before, stall->end_ns - window->start_ns,
+                    total - stall->kernels_before, survey->kernels_end_ns - stall->end_ns)) {
+            window->start_ns = stall->end_ns;
+            return stall->kernels_before;
+        }
+        survey->longest_middle_ns = MAX(survey->longest_middle_ns, length_ns(stall));
+    }
+    return 0;
+}
+
+static void trim_tail(struct window_survey *survey, struct window *window, uint64_t lead_kernels) {
+    for (guint i = 0; i < survey->tail->len; i++) {
+        const struct stall *stall = &g_array_index(survey->tail, struct stall, i);
+        if (stall->mostly_idle &&
+            length_ns(stall) / UNIQUE_STALL_RATIO > survey->longest_middle_ns &&
+            is_slow(survey->kernel_count - stall->kernels_before, window->end_ns - stall->start_ns,
+                    stall->kernels_before - lead_kernels, stall->start_ns - window->start_ns)) {
+            window->end_ns = stall->start_ns;
+            return;
+        }
+        survey->longest_middle_ns = MAX(survey->longest_middle_ns, length_ns(stall));
+    }
+}
+
+struct window window_survey_finish(struct window_survey *survey) {
+    struct window window = {survey->span_start_ns, survey->span_start_ns, survey->span_end_ns,
+                            survey->span_end_ns};
+    if (survey->kernels_seen >= MIN_OPERATIONS) { // With fewer, nothing is shown not to recur.
+        note_stretch(survey, survey->span_end_ns);
+        trim_tail(survey, &window, trim_lead(survey, &window));
+    }
+    g_array_unref(survey->lead);
+    g_array_unref(survey->tail);
+    g_array_unref(survey->uses);
+    g_free(survey);
+    return window;
+}

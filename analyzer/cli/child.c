@@ -1,0 +1,66 @@
+#include "child.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static const int forwarded[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
+
+static int wait_forwarding(pid_t child, const sigset_t *watched) {
+    int status = 0;
+    while (waitpid(child, &status, WNOHANG) == 0) {
+        siginfo_t info;
+        int signal = sigwaitinfo(watched, &info);
+        // The terminal signals the whole group, so the child has that one already.
+        bool from_terminal = signal > 0 && info.si_code == SI_KERNEL && signal != SIGHUP;
+        if (signal > 0 && signal != SIGCHLD && !from_terminal && info.si_pid != child)
+            kill(child, signal);
+    }
+    return status;
+}
+
+bool child_run(char **command, int *wait_status) {
+    sigset_t watched, before;
+    sigemptyset(&watched);
+    sigaddset(&watched, SIGCHLD);
+    for (size_t i = 0; i < sizeof forwarded / sizeof *forwarded; i++)
+        sigaddset(&watched, forwarded[i]);
+    int failure[2]; // Closed by a successful exec; otherwise it carries errno.
+    if (pipe2(failure, O_CLOEXEC) != 0)
+        return false;
+    sigprocmask(SIG_BLOCK, &watched, &before);
+    // Inherited as ignored, it would have the kernel discard the child's status.
+    sighandler_t on_child = signal(SIGCHLD, SIG_DFL);
+
+    pid_t child = fork();
+    if (child == 0) {
+        signal(SIGCHLD, on_child);
+        sigprocmask(SIG_SETMASK, &before, NULL);
+        execvp(command[0], command);
+        _exit(write(failure[1], &errno, sizeof errno) < 0 ? 126 : 127);
+    }
+    int error = child < 0 ? errno : 0;
+    close(failure[1]);
+    if (child > 0 && read(failure[0], &error, sizeof error) <= 0)
+        error = 0;
+    close(failure[0]);
+    if (child > 0)
+        *wait_status = wait_forwarding(child, &watched);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    errno = error;
+    return error == 0;
+}
+
+int child_exit_like(int wait_status) {
+    if (WIFEXITED(wait_status))
+        return WEXITSTATUS(wait_status);
+    int fatal = WTERMSIG(wait_status);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}); // Ours would overwrite the job's.
+    signal(fatal, SIG_DFL);
+    raise(fatal);
+    return 128 + fatal;
+}

@@ -1,0 +1,11 @@
+// Runs a command so that, to the terminal and to a scheduler, gpufed might as well not be there.
+#pragma once
+
+#include <stdbool.h>
+
+// Waits for the command, passing on the signals that are sent to us, and gives its wait status.
+// Returns false, with errno, if it cannot be started.
+bool child_run(char **command, int *wait_status);
+
+// Returns the command's exit code, or dies of the signal that it died of.
+int child_exit_like(int wait_status);

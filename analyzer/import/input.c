@@ -1,0 +1,83 @@
+#include "input.h"
+
+#include "gpufed/trace_reader.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+static const struct {
+    const char *start;
+    const char *description;
+} known_strangers[] = {
+    {"SQLite format 3", "an SQLite database, and Nsight Systems' exports are not supported"},
+    {"PK\x03\x04", "a zip archive: unpack it first"},
+    {"\xff\xfe", "UTF-16 text: save it as UTF-8"},
+    {"\xfe\xff", "UTF-16 text: save it as UTF-8"},
+};
+
+size_t input_read(void *context, void *buffer, size_t size) {
+    struct input *input = context;
+    size_t got = gzfread(buffer, 1, size, input->file);
+    if (got == size)
+        return got;
+    int status;
+    gzerror(input->file, &status);
+    if (status == Z_BUF_ERROR)
+        input->cut = true;
+    else if (status != Z_OK && !input->fault)
+        input->fault = g_strdup(status == Z_ERRNO ? g_strerror(errno) : "corrupt gzip data");
+    return got;
+}
+
+void input_rewind(struct input *input) {
+    char start[sizeof BYTE_ORDER_MARK] = "";
+    gzrewind(input->file);
+    if (gzfread(start, 1, sizeof start - 1, input->file) == 0 ||
+        strcmp(start, BYTE_ORDER_MARK) != 0)
+        gzrewind(input->file);
+    input->cut = false;
+}
+
+static enum format sniff(struct input *input) {
+    char start[4096] = "";
+    input_rewind(input);
+    size_t size = input_read(input, start, sizeof start - 1);
+    if (size == 0 && input->cut)
+        input->fault = g_strdup("cut short before any of its gzip data");
+    input_rewind(input);
+    if (trace_recognise(start, size))
+        return FORMAT_GPUFED;
+    size_t blank = strspn(start, " \t\r\n");
+    if (blank == size)
+        return FORMAT_EMPTY;
+    if (start[blank] == '{' || start[blank] == '[')
+        return FORMAT_JSON;
+    for (size_t i = 0; i < G_N_ELEMENTS(known_strangers); i++)
+        if (g_str_has_prefix(start, known_strangers[i].start))
+            input->looks_like = known_strangers[i].description;
+    return FORMAT_UNKNOWN;
+}
+
+bool input_open(struct input *input, const char *path, GError **error) {
+    struct stat status;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        return FAIL(error, "%s: not a regular file: save a stream to one first", path);
+    *input = (struct input){.path = path, .file = gzopen(path, "rbe")};
+    if (!input->file)
+        return FAIL(error, "%s: %s", path, g_strerror(errno));
+    gzbuffer(input->file, 128 << 10);
+    input->format = sniff(input);
+    if (!input->fault)
+        return true;
+    (void)FAIL(error, "%s: %s", path, input->fault);
+    input_close(input);
+    return false;
+}
+
+void input_close(struct input *input) {
+    gzclose(input->file);
+    g_free(input->fault);
+}

@@ -1,0 +1,31 @@
+// A file being read, gzipped or not, whose format is told by its content.
+#pragma once
+
+#include "failure.h"
+
+#include <zlib.h>
+
+enum format {
+    FORMAT_GPUFED,
+    FORMAT_JSON,
+    FORMAT_EMPTY,
+    FORMAT_UNKNOWN,
+};
+
+struct input {
+    const char *path; // Borrowed.
+    gzFile file;
+    enum format format;
+    const char *looks_like; // For FORMAT_UNKNOWN: what it seems to be instead, or NULL.
+    bool cut;               // The gzip stream ended early.
+    char *fault;            // Why reading failed, or NULL.
+};
+
+// On success, the caller closes the input.
+bool input_open(struct input *input, const char *path, GError **error);
+void input_close(struct input *input);
+
+// A trace_source. A short read is the end, and `cut` or `fault` may then say why.
+size_t input_read(void *input, void *buffer, size_t size);
+// To the first byte, past any byte order mark.
+void input_rewind(struct input *input);

@@ -1,0 +1,157 @@
+#include "kineto.h"
+
+#include "decimal.h"
+#include "kineto_json.h"
+#include "vocabulary.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define MAX_DURATION_NS (1000000 * NS_PER_S)
+
+enum category {
+    IGNORED,
+    KERNEL,
+    COPY,
+    MEMSET,
+    CALL,
+    OPERATOR,
+    ANNOTATION,
+    OVERHEAD,
+};
+
+// Capitalised ones are from before PyTorch 1.12. ROCm's calls come under CUDA's categories.
+static const struct {
+    const char *name;
+    enum category category;
+} categories[] = {
+    {"cpu_op", OPERATOR},   {"python_function", OPERATOR},
+    {"cuda_runtime", CALL}, {"kernel", KERNEL},
+    {"cuda_driver", CALL},  {"user_annotation", ANNOTATION},
+    {"gpu_memcpy", COPY},   {"gpu_memset", MEMSET},
+    {"overhead", OVERHEAD}, {"Operator", OPERATOR},
+    {"Runtime", CALL},      {"Kernel", KERNEL},
+    {"Memcpy", COPY},       {"Memset", MEMSET},
+    {"gc", ANNOTATION},
+};
+
+struct import {
+    struct timeline *timeline;
+    int rank;
+    uint64_t untimed_operations;
+};
+
+static enum category category_of(const char *name) {
+    for (size_t i = 0; i < G_N_ELEMENTS(categories); i++)
+        if (strcmp(name, categories[i].name) == 0)
+            return categories[i].category;
+    return IGNORED;
+}
+
+static int count_or(const char *text, int otherwise) {
+    gint64 value;
+    return g_ascii_string_to_signed(text, 10, 0, G_MAXINT, &value, NULL) ? (int)value : otherwise;
+}
+
+static uint32_t device_id(struct timeline *timeline, const char *number) {
+    return timeline_device_id(timeline, number, count_or(number, 0));
+}
+
+static void add_operation(struct timeline *timeline, struct event event, enum category category,
+                          const char *const *fields) {
+    const char *name = fields[FIELD_NAME];
+    event.kind = EVENT_OPERATION;
+    event.detail = OPERATION_MEMSET;
+    if (category != MEMSET)
+        event.detail = category == KERNEL ? vocabulary_kernel(name) : vocabulary_copy(name);
+    event.name = timeline_name_id(timeline, name);
+    event.size_bytes = strtoull(fields[FIELD_BYTES], NULL, 10);
+    event.place = device_id(timeline, fields[*fields[FIELD_DEVICE] ? FIELD_DEVICE : FIELD_PID]);
+    timeline_add(timeline, &event);
+}
+
+// Only what can explain a gap is kept.
+static void add_host_event(struct timeline *timeline, struct event event, enum category category,
+                           const char *const *fields) {
+    const char *name = fields[FIELD_NAME];
+    timeline->provenance.host_instrumented |= category == OPERATOR;
+    if (category == CALL) {
+        event.kind = EVENT_CALL;
+        event.detail = vocabulary_call(name);
+    } else if (category == OVERHEAD) {
+        event.kind = EVENT_OVERHEAD;
+        if (!vocabulary_is_tracer_overhead(name))
+            return;
+    } else if (vocabulary_is_step(name)) {
+        event.kind = EVENT_STEP;
+    } else {
+        event.kind = EVENT_RANGE;
+        event.detail = vocabulary_activity(name);
+        if (event.detail == ACTIVITY_NONE)
+            return;
+    }
+    event.place = timeline_thread_id(timeline, 0, g_str_hash(fields[FIELD_TID]));
+    timeline_add(timeline, &event);
+}
+
+static void take_event(struct import *import, const char *const *fields) {
+    enum category category =
+        strcmp(fields[FIELD_PHASE], "X") == 0 ? category_of(fields[FIELD_CATEGORY]) : IGNORED;
+    if (category == IGNORED)
+        return;
+    bool on_device = category <= MEMSET;
+    struct event event = {0};
+    int64_t duration_ns;
+    if (!decimal_microseconds(fields[FIELD_TS], &event.start_ns) || event.start_ns <= 0 ||
+        !decimal_microseconds(fields[FIELD_DUR], &duration_ns) || duration_ns < 0 ||
+        duration_ns > MAX_DURATION_NS) {
+        import->untimed_operations += on_device;
+        return;
+    }
+    event.end_ns = event.start_ns + duration_ns;
+    event.link = strtoull(fields[FIELD_CORRELATION], NULL, 10);
+    if (on_device)
+        add_operation(import->timeline, event, category, fields);
+    else
+        add_host_event(import->timeline, event, category, fields);
+}
+
+static void take_record(void *context, enum kineto_record record, const char *const *fields) {
+    struct import *import = context;
+    struct timeline *timeline = import->timeline;
+    if (record == KINETO_EVENT) {
+        take_event(import, fields);
+    } else if (record == KINETO_DISTRIBUTED) {
+        import->rank = count_or(fields[FIELD_RANK], RANK_UNKNOWN);
+        timeline->provenance.world_size = count_or(fields[FIELD_WORLD_SIZE], 0);
+    } else if (*fields[FIELD_NAME]) {
+        timeline_name_device(timeline, device_id(timeline, fields[FIELD_ID]), fields[FIELD_NAME]);
+    }
+}
+
+bool kineto_import(struct input *input, struct timeline *timeline, bool *is_trace, GError **error) {
+    struct import import = {.timeline = timeline, .rank = RANK_UNKNOWN};
+    struct kineto_outcome outcome;
+    bool ok = kineto_json_read(input, take_record, &import, &outcome, error);
+    *is_trace = outcome.is_trace;
+    if (!ok)
+        return false;
+    if (!outcome.is_trace)
+        return FAIL(error, "%s: %s", input->path,
+                    outcome.cut ? "cut short before its first event"
+                                : "not a trace: this JSON has no traceEvents");
+
+    for (uint32_t id = 0; id < timeline->devices->len; id++)
+        timeline_device(timeline, id)->rank = import.rank;
+    g_autofree char *name = g_path_get_basename(input->path);
+    if (outcome.cut)
+        timeline_warn(timeline, "%s is cut short: the figures cover what it holds", name);
+    if (outcome.header_skipped)
+        timeline_warn(timeline, "%s has a malformed header, which was skipped", name);
+    if (import.untimed_operations)
+        timeline_warn(timeline,
+                      "%s has %" G_GUINT64_FORMAT " operations without a valid time, left out",
+                      name, import.untimed_operations);
+    timeline->provenance.incomplete = outcome.cut || import.untimed_operations;
+    return true;
+}

@@ -1,0 +1,204 @@
+#include "kineto_json.h"
+
+#include <stdint.h>
+#include <string.h>
+#include <yajl_parse.h>
+
+#define EVENTS_KEY "\"traceEvents\""
+
+enum {
+    READ_BYTES = 64 << 10,
+    MAX_HEADER_BYTES = 4 << 20, // How far past a broken header the events are sought.
+    MAX_DEPTH = 256,
+    NO_FIELD = FIELD_COUNT,
+};
+
+#define KEY(text) \
+    { text, sizeof(text) - 1 }
+static const struct key {
+    const char *text;
+    size_t length;
+} keys[FIELD_COUNT] = {
+    [FIELD_PHASE] = KEY("ph"),      [FIELD_CATEGORY] = KEY("cat"),
+    [FIELD_NAME] = KEY("name"),     [FIELD_PID] = KEY("pid"),
+    [FIELD_TID] = KEY("tid"),       [FIELD_TS] = KEY("ts"),
+    [FIELD_DUR] = KEY("dur"),       [FIELD_ID] = KEY("id"),
+    [FIELD_RANK] = KEY("rank"),     [FIELD_WORLD_SIZE] = KEY("world_size"),
+    [FIELD_DEVICE] = KEY("device"), [FIELD_CORRELATION] = KEY("correlation"),
+    [FIELD_BYTES] = KEY("bytes"),
+};
+
+static const struct {
+    struct key key;
+    enum kineto_record record;
+    int depth; // Of the section's records, with the root at 1.
+} sections[] = {
+    {KEY("traceEvents"), KINETO_EVENT, 3},
+    {KEY("deviceProperties"), KINETO_DEVICE, 3},
+    {KEY("computeProperties"), KINETO_DEVICE, 3},
+    {KEY("distributedInfo"), KINETO_DISTRIBUTED, 2},
+};
+
+struct parser {
+    kineto_sink sink;
+    void *context;
+    struct kineto_outcome *outcome;
+    int depth;
+    int record_depth; // 0 outside the sections that are wanted.
+    enum kineto_record record;
+    bool in_args;
+    int field; // Where the next value goes.
+    GString *fields[FIELD_COUNT];
+};
+
+static bool is_key(struct key key, const unsigned char *text, size_t length) {
+    return key.length == length && memcmp(key.text, text, length) == 0;
+}
+
+static int find_field(int first, int end, const unsigned char *text, size_t length) {
+    for (int field = first; field < end; field++)
+        if (is_key(keys[field], text, length))
+            return field;
+    return NO_FIELD;
+}
+
+static int on_key(void *context, const unsigned char *text, size_t length) {
+    struct parser *parser = context;
+    parser->field = NO_FIELD;
+    if (parser->depth == 1) {
+        parser->record_depth = 0;
+        for (size_t i = 0; i < G_N_ELEMENTS(sections); i++) {
+            if (is_key(sections[i].key, text, length)) {
+                parser->record = sections[i].record;
+                parser->record_depth = sections[i].depth;
+            }
+        }
+    } else if (parser->depth == parser->record_depth) {
+        parser->in_args = is_key((struct key)KEY("args"), text, length);
+        parser->field = find_field(0, FIELD_DEVICE, text, length);
+    } else if (parser->in_args && parser->depth == parser->record_depth + 1) {
+        parser->field = find_field(FIELD_DEVICE, FIELD_COUNT, text, length);
+    }
+    return true;
+}
+
+static int on_number(void *context, const char *text, size_t length) {
+    struct parser *parser = context;
+    if (parser->field != NO_FIELD)
+        g_string_append_len(g_string_truncate(parser->fields[parser->field], 0), text,
+                            (gssize)length);
+    parser->field = NO_FIELD;
+    return true;
+}
+
+static int on_string(void *context, const unsigned char *text, size_t length) {
+    return on_number(context, (const char *)text, length);
+}
+
+static int on_map_start(void *context) {
+    struct parser *parser = context;
+    parser->field = NO_FIELD;
+    if (++parser->depth == parser->record_depth)
+        for (int field = 0; field < FIELD_COUNT; field++)
+            g_string_truncate(parser->fields[field], 0);
+    return parser->depth <= MAX_DEPTH;
+}
+
+static int on_map_end(void *context) {
+    struct parser *parser = context;
+    parser->field = NO_FIELD;
+    if (parser->depth-- != parser->record_depth)
+        return true;
+    const char *fields[FIELD_COUNT];
+    for (int field = 0; field < FIELD_COUNT; field++)
+        fields[field] = parser->fields[field]->str;
+    parser->in_args = false;
+    parser->outcome->is_trace |= parser->record == KINETO_EVENT && *fields[FIELD_PHASE];
+    parser->sink(parser->context, parser->record, fields);
+    return true;
+}
+
+static int on_array_start(void *context) {
+    struct parser *parser = context;
+    parser->field = NO_FIELD;
+    if (++parser->depth == 1) { // The events alone, as Chrome's format allows.
+        parser->record = KINETO_EVENT;
+        parser->record_depth = 2;
+    }
+    parser->outcome->is_trace |=
+        parser->depth == 2 && parser->record_depth == 3 && parser->record == KINETO_EVENT;
+    return parser->depth <= MAX_DEPTH;
+}
+
+static int on_array_end(void *context) {
+    ((struct parser *)context)->depth--;
+    return true;
+}
+
+static const yajl_callbacks callbacks = {.yajl_number = on_number,
+                                         .yajl_string = on_string,
+                                         .yajl_start_map = on_map_start,
+                                         .yajl_map_key = on_key,
+                                         .yajl_end_map = on_map_end,
+                                         .yajl_start_array = on_array_start,
+                                         .yajl_end_array = on_array_end};
+
+static char *describe_fault(yajl_handle handle, yajl_status status, uint64_t offset) {
+    unsigned char *text = yajl_get_error(handle, false, NULL, 0);
+    char *fault = g_strdup_printf(
+        "corrupt JSON at byte %" G_GUINT64_FORMAT ": %s", offset + yajl_get_bytes_consumed(handle),
+        status == yajl_status_client_canceled ? "nested too deeply" : g_strchomp((char *)text));
+    yajl_free_error(handle, text);
+    return fault;
+}
+
+// Parses `opening`, then the input from where it stands. Returns NULL, or what is wrong.
+static char *parse(struct parser *parser, struct input *input, const char *opening) {
+    parser->depth = parser->record_depth = 0;
+    parser->field = NO_FIELD;
+    yajl_handle handle = yajl_alloc(&callbacks, NULL, parser);
+    // The profiler copies names from the job as they are.
+    yajl_config(handle, yajl_dont_validate_strings, 1);
+    yajl_status status = yajl_parse(handle, (const unsigned char *)opening, strlen(opening));
+    g_autofree unsigned char *buffer = g_malloc(READ_BYTES);
+    uint64_t offset = (uint64_t)gztell(input->file);
+    for (size_t size; (size = input_read(input, buffer, READ_BYTES)) > 0; offset += size) {
+        status = yajl_parse(handle, buffer, size);
+        if (status != yajl_status_ok)
+            break;
+    }
+    char *fault = status == yajl_status_ok ? NULL : describe_fault(handle, status, offset);
+    parser->outcome->cut = !fault && (parser->depth > 0 || input->cut);
+    yajl_free(handle);
+    return fault;
+}
+
+// PyTorch has written files whose opening lines are overwritten, with every event intact.
+static bool seek_events(struct input *input) {
+    g_autofree char *header = g_malloc(MAX_HEADER_BYTES);
+    input_rewind(input);
+    z_off_t start = gztell(input->file);
+    size_t size = input_read(input, header, MAX_HEADER_BYTES);
+    const char *key = memmem(header, size, EVENTS_KEY, strlen(EVENTS_KEY));
+    input_rewind(input);
+    return key && gzseek(input->file, start + (key - header), SEEK_SET) >= 0;
+}
+
+bool kineto_json_read(struct input *input, kineto_sink sink, void *context,
+                      struct kineto_outcome *outcome, GError **error) {
+    *outcome = (struct kineto_outcome){0};
+    struct parser parser = {.sink = sink, .context = context, .outcome = outcome};
+    for (int field = 0; field < FIELD_COUNT; field++)
+        parser.fields[field] = g_string_new("");
+
+    g_autofree char *fault = parse(&parser, input, "");
+    if (fault && !outcome->is_trace && seek_events(input)) {
+        outcome->header_skipped = true;
+        g_free(fault);
+        fault = parse(&parser, input, "{");
+    }
+    for (int field = 0; field < FIELD_COUNT; field++)
+        g_string_free(parser.fields[field], true);
+    const char *cause = input->fault ? input->fault : fault;
+    return !cause || FAIL(error, "%s: %s", input->path, cause);
+}

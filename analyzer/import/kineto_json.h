@@ -1,0 +1,40 @@
+// Streams PyTorch profiler JSON as flat records, holding one at a time.
+#pragma once
+
+#include "input.h"
+
+enum kineto_record {
+    KINETO_EVENT,       // An element of traceEvents, with its args.
+    KINETO_DEVICE,      // An element of deviceProperties.
+    KINETO_DISTRIBUTED, // distributedInfo.
+};
+
+enum kineto_field {
+    FIELD_PHASE,
+    FIELD_CATEGORY,
+    FIELD_NAME,
+    FIELD_PID,
+    FIELD_TID,
+    FIELD_TS,
+    FIELD_DUR,
+    FIELD_ID,
+    FIELD_RANK,
+    FIELD_WORLD_SIZE,
+    FIELD_DEVICE, // This and the rest are in args.
+    FIELD_CORRELATION,
+    FIELD_BYTES,
+    FIELD_COUNT,
+};
+
+// Fields are text as written, numbers too, so that no digit is lost. One that is absent is empty.
+typedef void (*kineto_sink)(void *context, enum kineto_record record,
+                            const char *const fields[FIELD_COUNT]);
+
+struct kineto_outcome {
+    bool is_trace;       // It has a list of events.
+    bool cut;            // It ends early.
+    bool header_skipped; // What comes before the events is not valid JSON.
+};
+
+bool kineto_json_read(struct input *input, kineto_sink sink, void *context,
+                      struct kineto_outcome *outcome, GError **error);

@@ -1,0 +1,185 @@
+#include "pftrace.h"
+
+#include "gpufed/trace_reader.h"
+#include "vocabulary.h"
+
+enum {
+    MAX_DEVICES = 256,
+};
+
+struct import {
+    struct timeline *timeline;
+    const char *file_name;
+    uint32_t process;
+    int rank;
+    struct trace_health health;
+    uint32_t devices[MAX_DEVICES]; // Timeline ids, plus one.
+    struct meaning {
+        uint8_t category; // What this was worked out for, or 0.
+        uint8_t detail;
+        uint32_t name;
+    } meanings[TRACE_MAX_STRINGS];
+};
+
+static void on_header(void *context, const struct trace_header *header) {
+    struct import *import = context;
+    struct provenance *provenance = &import->timeline->provenance;
+    import->rank = header->rank;
+    provenance->world_size = MAX(provenance->world_size, header->world_size);
+}
+
+// Processes that name the same UUID share a card. Without one, a card is the process's own.
+static uint32_t device_id(struct import *import, uint32_t index, const char *uuid) {
+    index %= MAX_DEVICES;
+    if (!import->devices[index]) {
+        g_autofree char *own = g_strdup_printf("%u/%u", import->process, index);
+        import->devices[index] =
+            1 + timeline_device_id(import->timeline, *uuid ? uuid : own, (int)index);
+    }
+    return import->devices[index] - 1;
+}
+
+static void on_device(void *context, const struct trace_device *device) {
+    struct import *import = context;
+    timeline_name_device(import->timeline, device_id(import, device->index, device->uuid),
+                         device->name);
+}
+
+static void on_health(void *context, const struct trace_health *health) {
+    ((struct import *)context)->health = *health;
+}
+
+static void on_notice(void *context, const char *text) {
+    struct import *import = context;
+    timeline_warn(import->timeline, "%s: %s", import->file_name, text);
+}
+
+static uint8_t detail_of(enum trace_category category, const char *name) {
+    switch (category) {
+    case TRACE_CALL:
+        return vocabulary_call(name);
+    case TRACE_KERNEL:
+        return vocabulary_kernel(name);
+    case TRACE_COPY:
+        return vocabulary_copy(name);
+    default:
+        return OPERATION_MEMSET;
+    }
+}
+
+static void on_slice(void *context, const struct trace_slice *slice, const char *name,
+                     const char *shape) {
+    (void)shape;
+    struct import *import = context;
+    struct timeline *timeline = import->timeline;
+    struct meaning *meaning = &import->meanings[slice->name_id];
+    if (meaning->category != slice->category)
+        *meaning = (struct meaning){slice->category, detail_of(slice->category, name),
+                                    timeline_name_id(timeline, name)};
+    struct event event = {.start_ns = slice->start_ns,
+                          .end_ns = slice->end_ns,
+                          .link = slice->link_count ? slice->links[0] : 0,
+                          .size_bytes = slice->size_bytes,
+                          .name = meaning->name,
+                          .process = import->process,
+                          .detail = meaning->detail};
+    if (slice->category == TRACE_CALL) {
+        event.kind = EVENT_CALL;
+        event.place = timeline_thread_id(timeline, import->process, slice->tid);
+    } else if (slice->category == TRACE_OVERHEAD || slice->category == TRACE_LOST) {
+        event.kind = slice->category == TRACE_LOST ? EVENT_LOST : EVENT_OVERHEAD;
+        timeline->provenance.incomplete |= slice->category == TRACE_LOST;
+    } else {
+        event.kind = EVENT_OPERATION;
+        event.place = device_id(import, slice->device, "");
+        struct timeline_device *device = timeline_device(timeline, event.place);
+        if (device->rank == RANK_UNKNOWN)
+            device->rank = import->rank;
+    }
+    timeline_add(timeline, &event);
+    // A further id must lead to the call too, without counting as another launch.
+    event.detail = CALL_OTHER;
+    for (unsigned i = 1; event.kind == EVENT_CALL && i < slice->link_count; i++) {
+        event.link = slice->links[i];
+        timeline_add(timeline, &event);
+    }
+}
+
+static void on_sample(void *context, const struct trace_sample *sample,
+                      const char *const *functions, size_t depth) {
+    struct import *import = context;
+    enum activity activity = ACTIVITY_NONE;
+    for (size_t i = 0; !activity && i < depth; i++)
+        activity = vocabulary_activity(functions[i]);
+    if (!activity)
+        activity = sample->running ? ACTIVITY_RUNNING : ACTIVITY_BLOCKED;
+    timeline_add(import->timeline,
+                 &(struct event){
+                     .kind = EVENT_SAMPLE,
+                     .detail = activity,
+                     .start_ns = sample->time_ns - sample->period_ns / 2,
+                     .end_ns = sample->time_ns + sample->period_ns / 2,
+                     .process = import->process,
+                     .place = timeline_thread_id(import->timeline, import->process, sample->tid)});
+}
+
+static void report_health(const struct import *import, bool cut) {
+    struct timeline *timeline = import->timeline;
+    const struct trace_health *health = &import->health;
+    bool lossy = health->lost_calls || health->lost_operations;
+    if (cut || !health->finished)
+        timeline_warn(timeline, "%s is cut short%s: the figures cover what it holds",
+                      import->file_name,
+                      cut ? "" : " (the job is still running, or did not exit normally)");
+    if (lossy)
+        timeline_warn(timeline,
+                      "%s lacks %" G_GUINT64_FORMAT " calls and %" G_GUINT64_FORMAT
+                      " operations, which were dropped or unfinished at exit",
+                      import->file_name, health->lost_calls, health->lost_operations);
+    timeline->provenance.incomplete |= cut || !health->finished || lossy;
+    timeline->provenance.device_untraced |= health->finished && !health->device_tracer_version;
+}
+
+// Takes `reason`.
+static bool check(const struct input *input, char *reason, GError **error) {
+    const char *fault = input->fault ? input->fault : reason;
+    bool ok = !fault || FAIL(error, "%s: %s", input->path, fault);
+    g_free(reason);
+    return ok;
+}
+
+bool pftrace_import(struct input *input, struct timeline *timeline, GError **error) {
+    g_autofree char *file_name = g_path_get_basename(input->path);
+    g_autofree struct import *import = g_new0(struct import, 1);
+    import->timeline = timeline;
+    import->file_name = file_name;
+    import->process = timeline->process_count++;
+    struct trace_visitor visitor = {import,    on_header, on_device, on_health,
+                                    on_notice, on_slice,  on_sample};
+    char *reason;
+    bool cut = trace_read(input_read, input, &visitor, &reason) == TRACE_CUT || input->cut;
+    report_health(import, cut);
+    return check(input, reason, error);
+}
+
+struct peek {
+    char **clock;
+    int64_t *start_ns;
+};
+
+static void on_peeked_header(void *context, const struct trace_header *header) {
+    const struct peek *peek = context;
+    // Containers on one machine differ in host name, yet share its clock and its cards.
+    *peek->clock = g_strdup(*header->boot_id ? header->boot_id : header->host);
+    *peek->start_ns = header->start_ns;
+}
+
+bool pftrace_peek(struct input *input, char **clock, int64_t *start_ns, GError **error) {
+    *start_ns = 0;
+    struct peek peek = {clock, start_ns};
+    char *reason;
+    trace_read_header(input_read, input,
+                      &(struct trace_visitor){.context = &peek, .header = on_peeked_header},
+                      &reason);
+    return check(input, reason, error);
+}

@@ -1,0 +1,248 @@
+#include "json.h"
+
+#include "sentences.h"
+
+#include <string.h>
+#include <yajl_gen.h>
+
+enum {
+    SCHEMA = 1,
+};
+
+// Each of these writes the key first, unless it is NULL.
+
+static void put_key(yajl_gen json, const char *key) {
+    if (key)
+        yajl_gen_string(json, (const unsigned char *)key, strlen(key));
+}
+
+static void put_text(yajl_gen json, const char *key, const char *text) {
+    put_key(json, key);
+    if (text)
+        put_key(json, text);
+    else
+        yajl_gen_null(json);
+}
+
+static void put_integer_if(yajl_gen json, const char *key, bool known, int64_t value) {
+    put_key(json, key);
+    if (known)
+        yajl_gen_integer(json, value);
+    else
+        yajl_gen_null(json);
+}
+
+static void put_integer(yajl_gen json, const char *key, int64_t value) {
+    put_integer_if(json, key, true, value);
+}
+
+static void put_ratio(yajl_gen json, const char *key, double numerator, double denominator) {
+    put_key(json, key);
+    if (denominator <= 0) {
+        yajl_gen_null(json);
+        return;
+    }
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    g_ascii_formatd(text, sizeof text, "%#.7g", numerator / denominator);
+    if (g_str_has_suffix(text, ".")) // JSON wants a digit after the point.
+        g_strlcat(text, "0", sizeof text);
+    yajl_gen_number(json, text, strlen(text));
+}
+
+static void open_object(yajl_gen json, const char *key) {
+    put_key(json, key);
+    yajl_gen_map_open(json);
+}
+
+static void open_array(yajl_gen json, const char *key) {
+    put_key(json, key);
+    yajl_gen_array_open(json);
+}
+
+static void put_texts(yajl_gen json, const char *key, const GPtrArray *texts) {
+    open_array(json, key);
+    for (guint i = 0; i < texts->len; i++)
+        put_text(json, NULL, texts->pdata[i]);
+    yajl_gen_array_close(json);
+}
+
+static void put_judgement(yajl_gen json, const struct judgement *judgement) {
+    put_text(json, "verdict", verdict_names[judgement->verdict]);
+    put_text(json, "cause", judgement->cause);
+    put_text(json, "confidence", confidence_names[judgement->confidence]);
+    put_text(json, "runner_up",
+             judgement->runner_up == VERDICT_COUNT ? NULL : verdict_names[judgement->runner_up]);
+}
+
+static void put_ledger(yajl_gen json, const struct ledger *ledger) {
+    open_object(json, "ledger_ns");
+    for (enum account account = 0; account < ACCOUNT_COUNT; account++)
+        put_integer(json, accounts[account].name, ledger_account_ns(ledger, account));
+    yajl_gen_map_close(json);
+}
+
+// Leaves the object open.
+static void open_times(yajl_gen json, const char *key, const struct quantiles *times) {
+    bool any = times->count > 0;
+    open_object(json, key);
+    put_integer(json, "count", (int64_t)times->count);
+    put_integer(json, "total_ns", times->total);
+    put_integer_if(json, "mean_ns", any, any ? times->total / (int64_t)times->count : 0);
+    put_integer_if(json, "p50_ns", any, times->p50);
+    put_integer_if(json, "p90_ns", any, times->p90);
+    put_integer_if(json, "p99_ns", any, times->p99);
+    put_integer_if(json, "max_ns", any, times->max);
+}
+
+static void put_times(yajl_gen json, const char *key, const struct quantiles *times) {
+    open_times(json, key, times);
+    yajl_gen_map_close(json);
+}
+
+static void put_gaps(yajl_gen json, const char *key, const struct gap_findings *gaps) {
+    open_times(json, key, &gaps->lengths);
+    open_array(json, "histogram");
+    int64_t below_ns = NS_PER_US;
+    for (size_t decade = 0; decade < GAP_DECADES; decade++, below_ns *= 10) {
+        open_object(json, NULL);
+        put_integer(json, "from_ns", decade ? below_ns / 10 : 0);
+        put_integer_if(json, "below_ns", decade + 1 < GAP_DECADES, below_ns);
+        put_integer(json, "count", (int64_t)gaps->decades[decade].count);
+        put_integer(json, "total_ns", gaps->decades[decade].total_ns);
+        yajl_gen_map_close(json);
+    }
+    yajl_gen_array_close(json);
+    open_array(json, "worst");
+    for (const struct gap *gap = gaps->worst; gap < gaps->worst + WORST_GAPS && gap->length_ns;
+         gap++) {
+        open_object(json, NULL);
+        put_integer(json, "offset_ns", gap->offset_ns);
+        put_integer(json, "length_ns", gap->length_ns);
+        put_text(json, "account",
+                 gap->account == ACCOUNT_COUNT ? NULL : accounts[gap->account].name);
+        put_text(json, "next_operation", gap->next_operation);
+        yajl_gen_map_close(json);
+    }
+    yajl_gen_array_close(json);
+    yajl_gen_map_close(json);
+}
+
+static void put_launches(yajl_gen json, const struct device_findings *device) {
+    const struct quantiles *depths = &device->queue_depths;
+    bool known = device->joined_count > 0;
+    open_object(json, "launches");
+    put_integer_if(json, "count", known, (int64_t)device->launch_count);
+    put_ratio(json, "per_second", (double)device->launch_count * NS_PER_S,
+              known ? (double)ledger_total_ns(&device->ledger) : 0);
+    put_ratio(json, "joined_share", (double)device->joined_count, (double)device->operation_count);
+    put_times(json, "latency", &device->launch_latencies);
+    open_object(json, "queue_depth");
+    put_integer_if(json, "p50", depths->count, depths->p50);
+    put_integer_if(json, "p90", depths->count, depths->p90);
+    put_integer_if(json, "p99", depths->count, depths->p99);
+    put_integer_if(json, "max", depths->count, depths->max);
+    yajl_gen_map_close(json);
+    yajl_gen_map_close(json);
+}
+
+static void put_copies(yajl_gen json, const struct device_findings *device) {
+    static const char *const directions[OPERATION_KINDS] = {
+        [OPERATION_UPLOAD] = "host_to_device",     [OPERATION_DOWNLOAD] = "device_to_host",
+        [OPERATION_DEVICE_COPY] = "within_device", [OPERATION_PEER_COPY] = "peer",
+        [OPERATION_OTHER_COPY] = "other",
+    };
+    open_object(json, "copies");
+    for (int kind = OPERATION_DEVICE_COPY; kind < OPERATION_KINDS; kind++) {
+        const struct volume *volume = &device->volumes[kind];
+        bool sized = volume->size_bytes > 0 || volume->count == 0;
+        open_object(json, directions[kind]);
+        put_integer(json, "count", (int64_t)volume->count);
+        put_integer_if(json, "bytes", sized, (int64_t)volume->size_bytes);
+        put_integer(json, "total_ns", volume->total_ns);
+        put_ratio(json, "bytes_per_second", (double)volume->size_bytes * NS_PER_S,
+                  sized ? (double)volume->total_ns : 0);
+        yajl_gen_map_close(json);
+    }
+    yajl_gen_map_close(json);
+}
+
+static void put_top_kernels(yajl_gen json, const struct top_kernel *kernels) {
+    open_array(json, "top_kernels");
+    for (size_t i = 0; i < TOP_KERNELS && kernels[i].count; i++) {
+        open_object(json, NULL);
+        put_text(json, "name", kernels[i].name);
+        put_integer(json, "count", (int64_t)kernels[i].count);
+        put_integer(json, "total_ns", kernels[i].total_ns);
+        yajl_gen_map_close(json);
+    }
+    yajl_gen_array_close(json);
+}
+
+static void put_device(yajl_gen json, const struct device_findings *device) {
+    open_object(json, NULL);
+    put_text(json, "name", device->name);
+    put_integer(json, "index", device->index);
+    put_integer_if(json, "rank", device->rank >= 0, device->rank);
+    put_judgement(json, &device->judgement);
+    put_integer(json, "span_ns", device->span_ns);
+    put_integer(json, "busy_ns", device->busy_ns);
+    put_integer(json, "kernels", (int64_t)device->kernel_count);
+    put_gaps(json, "gaps", &device->gaps);
+    put_times(json, "steps", &device->steps);
+    put_integer(json, "startup_ns", device->startup_ns);
+    put_integer(json, "teardown_ns", device->teardown_ns);
+    put_integer(json, "window_ns", device->span_ns - device->startup_ns - device->teardown_ns);
+    put_ledger(json, &device->ledger);
+    put_gaps(json, "window_gaps", &device->window_gaps);
+    put_times(json, "kernel_durations", &device->kernel_durations);
+    put_launches(json, device);
+    put_copies(json, device);
+    put_top_kernels(json, device->top_kernels);
+    yajl_gen_map_close(json);
+}
+
+static void put_findings(yajl_gen json, const struct findings *findings) {
+    g_autofree char *summary = sentences_verdict(findings);
+    g_autoptr(GPtrArray) evidence = sentences_evidence(findings);
+    g_autoptr(GPtrArray) doubts = sentences_doubts(findings);
+    open_object(json, NULL);
+    put_key(json, "simulated");
+    yajl_gen_bool(json, findings->provenance.simulated);
+    put_integer(json, "schema", SCHEMA);
+    put_judgement(json, &findings->judgement);
+    put_text(json, "summary", summary);
+    put_texts(json, "evidence", evidence);
+    put_texts(json, "doubts", doubts);
+    put_texts(json, "warnings", findings->warnings);
+    put_ratio(json, "fed_threshold", findings->fed_share, 1);
+    double window_ns = (double)ledger_total_ns(&findings->ledger);
+    put_ratio(json, "coverage", window_ns - (double)findings->ledger.ns[REASON_UNRECORDED],
+              window_ns);
+    put_ledger(json, &findings->ledger);
+    open_array(json, "devices");
+    for (size_t i = 0; i < findings->devices->len; i++)
+        put_device(json, findings_device(findings, i));
+    yajl_gen_array_close(json);
+    // Part of the contract, and not measured by this release.
+    open_array(json, "sites");
+    yajl_gen_array_close(json);
+    put_text(json, "straggler_rank", NULL);
+    put_text(json, "what_if", NULL);
+    put_text(json, "purchase", NULL);
+    yajl_gen_map_close(json);
+}
+
+void report_json(const struct findings *findings, FILE *out) {
+    yajl_gen json = yajl_gen_alloc(NULL);
+    yajl_gen_config(json, yajl_gen_beautify, 1);
+    yajl_gen_config(json, yajl_gen_indent_string, "  ");
+    put_findings(json, findings);
+    const unsigned char *text;
+    size_t size;
+    yajl_gen_get_buf(json, &text, &size);
+    // The first key joins the opening brace, so that the first line says if the run was simulated.
+    size_t opening = strlen("{\n ");
+    fputc('{', out);
+    fwrite(text + opening, 1, size - opening, out);
+    yajl_gen_free(json);
+}

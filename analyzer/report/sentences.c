@@ -1,0 +1,100 @@
+#include "sentences.h"
+
+#include "units.h"
+
+const char *const confidence_names[] = {"low", "medium", "high"};
+
+// What "takes" the account's share of the time.
+static const char *const doings[ACCOUNT_COUNT] = {
+    [ACCOUNT_COMPUTE] = "computing",    [ACCOUNT_INPUT] = "waiting for data",
+    [ACCOUNT_LAUNCH] = "launching",     [ACCOUNT_COMMUNICATION] = "communicating",
+    [ACCOUNT_HOST] = "other host work", [ACCOUNT_NO_DEMAND] = "waiting for requests",
+    [ACCOUNT_TRACER] = "the profiler",  [ACCOUNT_UNEXPLAINED] = "unexplained idling",
+};
+
+static const char *const doubt_texts[DOUBT_COUNT] = {
+    [DOUBT_TOO_LITTLE] = "the trace holds very few operations",
+    [DOUBT_NEAR_THRESHOLD] = "compute is near the line for fed",
+    [DOUBT_NEAR_TIE] = "two losses are nearly equal",
+    [DOUBT_FEW_CALLS] = "most operations lack the call that issued them",
+    [DOUBT_UNEXPLAINED] = "much idle time is unexplained",
+    [DOUBT_INCOMPLETE] = "the recording is incomplete",
+    [DOUBT_DEVICES_DIFFER] = "the devices' own verdicts differ",
+    [DOUBT_MISSING_RANKS] = "some of the job's ranks are not here",
+    [DOUBT_INFERRED] = "what the host did in its pauses is inferred",
+    [DOUBT_HOST_INSTRUMENTED] = "the PyTorch profiler itself slows dispatch",
+    [DOUBT_BRIEF] = "under half a second was judged",
+    [DOUBT_MOSTLY_LEFT_OUT] = "start-up and teardown outlast the part judged",
+};
+
+enum {
+    MIN_EVIDENCE_PERCENT = 5,
+};
+
+char *sentences_verdict(const struct findings *findings) {
+    const struct judgement *judgement = &findings->judgement;
+    const char *mark = findings->provenance.simulated ? "[simulated] " : "";
+    if (judgement->account == ACCOUNT_COUNT)
+        return g_strdup_printf("%sThe verdict is inconclusive: the trace holds %s device work.",
+                               mark, findings->devices->len ? "too little" : "no");
+    const char *subject = findings->devices->len > 1 ? "job" : "GPU";
+    if (judgement->verdict == VERDICT_INCONCLUSIVE)
+        subject = "verdict";
+    return g_strdup_printf("%sThe %s is %s: %s takes %.0f%% of GPU time.", mark, subject,
+                           verdict_names[judgement->verdict], doings[judgement->account],
+                           100 * ledger_share(&findings->ledger, judgement->account));
+}
+
+static char *why_no_verdict(const struct findings *findings) {
+    if (findings->devices->len > 0)
+        return g_strdup_printf("Only %s of it was recorded: record at least a few steps.",
+                               units_time(ledger_total_ns(&findings->ledger)).text);
+    if (findings->provenance.device_untraced)
+        return g_strdup("CUPTI was not available, so only the host's calls were recorded.");
+    if (findings->provenance.incomplete)
+        return g_strdup("The recording ends before any kernel, copy or memset: record it again.");
+    if (findings->launch_count > 0)
+        return g_strdup_printf(
+            "It has %s launch calls but none of their kernels: record again with "
+            "kernel tracing on, and no other profiler running.",
+            units_count(findings->launch_count).text);
+    return g_strdup("No kernel, copy or memset was recorded. Check that the job uses the GPU and, "
+                    "for torch.profiler, that its activities include CUDA.");
+}
+
+static void add_reason(GPtrArray *sentences, const struct ledger *ledger, enum reason reason) {
+    double share = (double)ledger->ns[reason] / (double)ledger_total_ns(ledger);
+    g_ptr_array_add(sentences, g_strdup_printf("%s: %s.", units_percent(share).text,
+                                               reasons[reason].observation));
+}
+
+GPtrArray *sentences_evidence(const struct findings *findings) {
+    GPtrArray *sentences = g_ptr_array_new_with_free_func(g_free);
+    const struct ledger *ledger = &findings->ledger;
+    enum account account = findings->judgement.account;
+    if (account == ACCOUNT_COUNT) {
+        g_ptr_array_add(sentences, why_no_verdict(findings));
+        return sentences;
+    }
+    enum reason first = ledger_largest_reason(ledger, account, REASON_COUNT);
+    if (first != REASON_COUNT)
+        add_reason(sentences, ledger, first);
+    if (account == ACCOUNT_COMPUTE)
+        account = ledger_largest_loss(ledger, ACCOUNT_COUNT);
+    enum reason second = ledger_largest_reason(ledger, account, first);
+    if (second != REASON_COUNT &&
+        ledger->ns[second] >= ledger_total_ns(ledger) / 100 * MIN_EVIDENCE_PERCENT)
+        add_reason(sentences, ledger, second);
+    if (first == REASON_WORK_WAITING)
+        g_ptr_array_add(sentences, g_strdup("Check whether another process uses the card."));
+    return sentences;
+}
+
+GPtrArray *sentences_doubts(const struct findings *findings) {
+    GPtrArray *sentences = g_ptr_array_new_with_free_func(g_free);
+    const struct judgement *judgement = &findings->judgement;
+    for (int doubt = 0; judgement->account != ACCOUNT_COUNT && doubt < DOUBT_COUNT; doubt++)
+        if (judgement->doubts[doubt])
+            g_ptr_array_add(sentences, g_strdup(doubt_texts[doubt]));
+    return sentences;
+}

@@ -1,0 +1,19 @@
+// Numbers and names as people read them.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+// Returned by value, so that several can stand in one printf: units_time(ns).text.
+struct figure {
+    char text[32];
+};
+
+struct figure units_time(int64_t ns);
+struct figure units_bytes(double bytes);
+struct figure units_count(uint64_t count);
+struct figure units_percent(double share);
+
+// Makes text from a trace or a file name safe for a terminal: one line of printable characters,
+// at most `width` columns wide. The caller frees it.
+char *units_printable(const char *text, size_t width);

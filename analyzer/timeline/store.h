@@ -1,0 +1,26 @@
+// Takes events in any order and replays them in time order, in bounded memory: each full chunk is
+// sorted into an unnamed temporary file, and the chunks are merged on the way back.
+#pragma once
+
+#include "event.h"
+#include "failure.h"
+
+// Host events are replayed this much ahead of device work. An operation then finds its call even
+// where the two clocks disagree, and a gap finds the samples that follow it.
+#define STORE_HOST_LEAD_NS (50 * NS_PER_MS)
+
+enum {
+    STORE_CHUNK_EVENTS = 1 << 19, // 20 MB.
+};
+
+struct store;
+
+struct store *store_new(size_t chunk_events);
+void store_free(struct store *store);
+
+// A failure to write is reported by store_replay.
+void store_add(struct store *store, const struct event *event);
+
+// May be called more than once, after the last store_add. `now_ns` never goes back.
+typedef void (*store_visitor)(void *context, const struct event *event, int64_t now_ns);
+bool store_replay(struct store *store, store_visitor visit, void *context, GError **error);

@@ -1,0 +1,94 @@
+#include "timeline.h"
+
+#include <string.h>
+
+struct timeline *timeline_new(size_t chunk_events) {
+    struct timeline *timeline = g_new(struct timeline, 1);
+    *timeline = (struct timeline){
+        .store = store_new(chunk_events),
+        .devices = g_array_new(false, false, sizeof(struct timeline_device)),
+        .names = g_ptr_array_new_with_free_func(g_free),
+        .warnings = g_ptr_array_new_with_free_func(g_free),
+        .name_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .thread_ids = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
+        .device_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+    };
+    return timeline;
+}
+
+void timeline_free(struct timeline *timeline) {
+    for (uint32_t id = 0; id < timeline->devices->len; id++)
+        g_free(timeline_device(timeline, id)->name);
+    store_free(timeline->store);
+    g_array_unref(timeline->devices);
+    g_ptr_array_unref(timeline->names);
+    g_ptr_array_unref(timeline->warnings);
+    g_hash_table_unref(timeline->name_ids);
+    g_hash_table_unref(timeline->thread_ids);
+    g_hash_table_unref(timeline->device_ids);
+    g_free(timeline);
+}
+
+// Ids count up from 0, so a new key's id is the number of those before it.
+static uint32_t id_of(GHashTable *table, const void *key, size_t key_size) {
+    gpointer id;
+    if (!g_hash_table_lookup_extended(table, key, NULL, &id)) {
+        id = GUINT_TO_POINTER(g_hash_table_size(table));
+        g_hash_table_insert(table, g_memdup2(key, key_size), id);
+    }
+    return GPOINTER_TO_UINT(id);
+}
+
+uint32_t timeline_name_id(struct timeline *timeline, const char *name) {
+    uint32_t id = id_of(timeline->name_ids, name, strlen(name) + 1);
+    if (id == timeline->names->len)
+        g_ptr_array_add(timeline->names, g_utf8_make_valid(name, -1));
+    return id;
+}
+
+uint32_t timeline_thread_id(struct timeline *timeline, uint32_t process, uint64_t tid) {
+    uint64_t key = tid ^ (uint64_t)process << 48;
+    uint32_t id = id_of(timeline->thread_ids, &key, sizeof key);
+    timeline->thread_count = g_hash_table_size(timeline->thread_ids);
+    return id;
+}
+
+uint32_t timeline_device_id(struct timeline *timeline, const char *key, int index) {
+    uint32_t id = id_of(timeline->device_ids, key, strlen(key) + 1);
+    if (id == timeline->devices->len)
+        g_array_append_vals(timeline->devices,
+                            &(struct timeline_device){.index = index, .rank = RANK_UNKNOWN}, 1);
+    return id;
+}
+
+struct timeline_device *timeline_device(const struct timeline *timeline, uint32_t id) {
+    return &g_array_index(timeline->devices, struct timeline_device, id);
+}
+
+void timeline_name_device(struct timeline *timeline, uint32_t id, const char *name) {
+    struct timeline_device *device = timeline_device(timeline, id);
+    g_free(device->name);
+    device->name = g_utf8_make_valid(name, -1);
+    timeline->provenance.simulated |= strcasestr(name, "simulated") != NULL;
+}
+
+void timeline_add(struct timeline *timeline, const struct event *event) {
+    if (event->kind == EVENT_OPERATION) {
+        struct timeline_device *device = timeline_device(timeline, event->place);
+        device->operation_count++;
+        device->kernel_count += event_is_kernel(event);
+    }
+    timeline->launch_count += event->kind == EVENT_CALL &&
+                              (event->detail == CALL_LAUNCH || event->detail == CALL_GRAPH_LAUNCH);
+    timeline->process_count = MAX(timeline->process_count, event->process + 1);
+    timeline->end_ns = MAX(timeline->end_ns, event->end_ns);
+    store_add(timeline->store, event);
+}
+
+void timeline_warn(struct timeline *timeline, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_ptr_array_add(timeline->warnings, g_utf8_make_valid(text, -1));
+}
