@@ -1,0 +1,74 @@
+include(Generate.cmake)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/sim)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+include_directories(.)
+# NVIDIA's headers fix the signatures, and the model ignores most of what they pass.
+add_compile_options(-Wno-unused-parameter)
+
+add_executable(gpusim launcher.c)
+set_target_properties(gpusim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# It lives in a namespace of its own, where no sanitizer's runtime can.
+add_library(redirect MODULE redirect.c)
+target_compile_options(redirect PRIVATE -fno-sanitize=all)
+target_link_options(redirect PRIVATE -fno-sanitize=all)
+
+generate_callback_names(driver_callbacks.inc DRIVER)
+generate_callback_names(runtime_callbacks.inc RUNTIME)
+add_library(gpusim_core SHARED core/api.c core/clock.c core/device.c core/driver_access.c core/log.c)
+target_include_directories(gpusim_core PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(gpusim_core PRIVATE cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
+
+# As in NVIDIA's libraries, calls within one stay within it, and its symbols carry its soname as
+# their version, except in the driver.
+function(add_stand_in target name major headers)
+  add_library(${target} SHARED ${ARGN})
+  target_link_libraries(${target} PRIVATE gpusim_core ${headers} Threads::Threads ${CMAKE_DL_LIBS})
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} SUFFIX .so.${major})
+  set(version lib${name}.so.${major})
+  if(name STREQUAL cuda)
+    set(version "")
+  endif()
+  file(CONFIGURE OUTPUT ${target}.map CONTENT "${version} { global: cu*; __cu*; local: *; };\n")
+  target_link_options(${target} PRIVATE
+    LINKER:-Bsymbolic,-z,nodelete,--version-script=${CMAKE_CURRENT_BINARY_DIR}/${target}.map)
+  add_dependencies(gpusim ${target})
+endfunction()
+
+function(add_per_thread_calls target headers source)
+  add_library(${target}_per_thread OBJECT ${source})
+  target_compile_definitions(${target}_per_thread PRIVATE CUDA_API_PER_THREAD_DEFAULT_STREAM)
+  target_link_libraries(${target}_per_thread PRIVATE ${headers})
+  target_link_libraries(${target} PRIVATE ${target}_per_thread)
+endfunction()
+
+add_dependencies(gpusim redirect)
+generate_unmodelled(cuda_rest.c cuda.h cuda_headers "cu[A-Z]")
+add_stand_in(sim_cuda cuda 1 cuda_headers cuda_rest.c driver/context.c driver/graphs.c
+  driver/init.c driver/kernels.c driver/memory.c driver/ordered.c driver/streams.c)
+add_per_thread_calls(sim_cuda cuda_headers driver/ordered.c)
+
+foreach(major ${CUDA_MAJORS})
+  set(headers cuda${major}_headers)
+  generate_unmodelled(cudart${major}_rest.c cuda_runtime_api.h ${headers} "cuda[A-Z]"
+    cudaProfilerStart cudaProfilerStop __cudaInitModule __cudaRegisterManagedVar)
+  add_stand_in(sim_cudart${major} cudart ${major} ${headers} cudart${major}_rest.c
+    runtime/device.c runtime/kernels.c runtime/objects.c runtime/ordered.c)
+  add_per_thread_calls(sim_cudart${major} ${headers} runtime/ordered.c)
+
+  generate_unmodelled(cupti${major}_rest.c cupti.h ${headers} "cupti[A-Z]")
+  add_stand_in(sim_cupti${major} cupti ${major} ${headers} cupti${major}_rest.c
+    cupti/activity.c cupti/callbacks.c cupti/records.c)
+endforeach()
+
+if(TARGET cublas_headers)
+  set(headers cublas_headers cuda_headers)
+  generate_unmodelled(cublas_rest.c cublas_v2.h "${headers}" "cublas[A-Z]")
+  generate_unmodelled(cublaslt_rest.c cublasLt.h "${headers}" "cublasLt[A-Z]")
+  foreach(major ${CUDA_MAJORS})
+    add_stand_in(sim_cublas${major} cublas ${major} "${headers}"
+      cublas_rest.c cublas/cublas.c cublas/gemm.c)
+    add_stand_in(sim_cublaslt${major} cublasLt ${major} "${headers}"
+      cublaslt_rest.c cublas/cublaslt.c cublas/gemm.c)
+  endforeach()
+endif()

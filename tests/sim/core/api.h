@@ -1,0 +1,47 @@
+// Correlation ids and callbacks around the calls that take time, and the place where the simulated
+// CUPTI attaches. As on a real device, a runtime call shares its id with the driver call inside it.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum sim_domain { // CUPTI's numbers.
+    SIM_DRIVER = 1,
+    SIM_RUNTIME = 2,
+};
+
+struct sim_call {
+    enum sim_domain domain;
+    uint32_t callback_id;
+    const char *name;
+    const void *parameters;
+    uint32_t correlation_id;
+    uint64_t subscriber_data;
+    int result;
+};
+
+struct sim_operation;
+
+extern struct sim_observer {
+    void (*_Atomic call)(struct sim_call *call, bool entering);
+    void (*_Atomic operation)(const struct sim_operation *operation);
+} sim_observer;
+
+void sim_call_enter(struct sim_call *call, _Atomic uint32_t *cached_callback_id);
+int sim_call_leave(struct sim_call *call, int result);
+uint32_t sim_correlation_id(void);
+
+// As in CUPTI's headers, such as "cudaMalloc_v3020". NULL for an id that is not there.
+const char *sim_callback_name(enum sim_domain domain, uint32_t id);
+
+// Ends the process, naming what it asked for.
+__attribute__((noreturn)) void sim_unmodelled(const char *what);
+
+// Evaluates `work` as the enclosing API function. `...` is its parameters in CUPTI's struct.
+#define SIM_TRACED(domain_, work, ...)                                                           \
+    ({                                                                                           \
+        static _Atomic uint32_t callback_id;                                                     \
+        struct sim_call call = {.domain = domain_, .name = __func__, .parameters = __VA_ARGS__}; \
+        sim_call_enter(&call, &callback_id);                                                     \
+        sim_call_leave(&call, work);                                                             \
+    })

@@ -1,0 +1,14 @@
+#include "driver_access.h"
+
+#include "api.h"
+
+#include <dlfcn.h>
+
+void *sim_driver_function(const char *name) {
+    void *driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+    __typeof__(cuInit) *initialise = driver ? dlsym(driver, "cuInit") : NULL;
+    void *function = initialise && initialise(0) == CUDA_SUCCESS ? dlsym(driver, name) : NULL;
+    if (!function)
+        sim_unmodelled(name);
+    return function;
+}

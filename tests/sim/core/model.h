@@ -1,0 +1,42 @@
+// How long things take. docs/simulator.md says where each figure comes from.
+#pragma once
+
+#include <stdint.h>
+
+#define MODEL_NAME "gpusim (simulated device)"
+#define MODEL_MEMORY_BYTES (UINT64_C(40) << 30)
+
+// Measured on real GPUs.
+enum {
+    MODEL_CALL_NS = 6000,        // A launch, copy or memset call.
+    MODEL_LATENCY_NS = 4000,     // From that call's return to the start of its work.
+    MODEL_GRAPH_CALL_NS = 44000, // A graph launch.
+    MODEL_STREAM_GAP_NS = 1400,  // Between operations that were already queued.
+    MODEL_GRAPH_GAP_NS = 100,    // Between the nodes of a graph.
+};
+#define MODEL_PAGEABLE_BYTES_PER_NS 8.0
+#define MODEL_PINNED_BYTES_PER_NS 11.6
+
+// An A100's specifications, at the share of peak that good kernels reach.
+enum {
+    MODEL_CLOCK_KHZ = 1410000,
+    MODEL_MULTIPROCESSORS = 108,
+};
+#define MODEL_MEMORY_BYTES_PER_NS 1555.0
+#define MODEL_FLOPS_PER_NS(element_bytes) (0.87 * ((element_bytes) <= 2 ? 312000.0 : 19500.0))
+
+// Assumed.
+enum {
+    MODEL_SHORTEST_NS = 2000,
+    MODEL_BYTES_PER_THREAD = 32, // What a kernel of unknown purpose moves.
+    MODEL_ALLOCATION_NS = 100000,
+    MODEL_QUEUE_DEPTH = 1024,
+    MODEL_STAGED_BYTES = 64 << 10, // A pageable upload up to this size returns without waiting.
+};
+
+// The kernel that stands for a matrix product takes one of these.
+#define MODEL_GEMM_KERNEL "gpusim_gemm"
+struct model_gemm {
+    int64_t m, n, k, batch;
+    int element_bytes;
+};

@@ -1,0 +1,62 @@
+// Modules and kernels. No code is loaded: a kernel is a name, and its time follows from that.
+#include "core/model.h"
+#include "driver.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+CUresult cuModuleLoadData(CUmodule *module, const void *image) {
+    static char only;
+    *module = (CUmodule)&only;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuModuleUnload(CUmodule module) {
+    return CUDA_SUCCESS;
+}
+
+// Functions are never freed, as records go on pointing at their names.
+CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name) {
+    size_t size = strlen(name) + 1;
+    *function = malloc(sizeof **function + size);
+    if (!*function)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    (*function)->name = memcpy(*function + 1, name, size);
+    return CUDA_SUCCESS;
+}
+
+// The longer of the arithmetic and the memory traffic.
+static double gemm_ns(const struct model_gemm *gemm) {
+    double m = (double)gemm->m, n = (double)gemm->n, k = (double)gemm->k;
+    double arithmetic_ns = 2 * m * n * k / MODEL_FLOPS_PER_NS(gemm->element_bytes);
+    double traffic_ns = (m * k + k * n + m * n) * gemm->element_bytes / MODEL_MEMORY_BYTES_PER_NS;
+    return (double)gemm->batch * (arithmetic_ns > traffic_ns ? arithmetic_ns : traffic_ns);
+}
+
+static int64_t duration_ns(const char *name, double threads, void **parameters) {
+    double work_ns = threads * MODEL_BYTES_PER_THREAD / MODEL_MEMORY_BYTES_PER_NS;
+    // torch.cuda._sleep's kernel, whose first parameter is a count of cycles.
+    if (parameters && strstr(name, "spin_kernel"))
+        work_ns = (double)*(const int64_t *)parameters[0] * 1e6 / MODEL_CLOCK_KHZ;
+    else if (parameters && strcmp(name, MODEL_GEMM_KERNEL) == 0)
+        work_ns = gemm_ns(parameters[0]);
+    return MODEL_SHORTEST_NS + (int64_t)work_ns;
+}
+
+CUresult kernel_launch(CUfunction function, const CUlaunchConfig *config, CUstream stream,
+                       void **parameters) {
+    double blocks = (double)config->gridDimX * config->gridDimY * config->gridDimZ;
+    double block_threads = (double)config->blockDimX * config->blockDimY * config->blockDimZ;
+    if (!function)
+        return CUDA_ERROR_INVALID_HANDLE;
+    if (blocks == 0 || block_threads == 0 || block_threads > 1024)
+        return CUDA_ERROR_INVALID_VALUE;
+    stream_submit(
+        stream, &(struct sim_operation){
+                    .kind = SIM_KERNEL,
+                    .name = function->name,
+                    .duration_ns = duration_ns(function->name, blocks * block_threads, parameters),
+                    .grid = {config->gridDimX, config->gridDimY, config->gridDimZ},
+                    .block = {config->blockDimX, config->blockDimY, config->blockDimZ}});
+    return CUDA_SUCCESS;
+}

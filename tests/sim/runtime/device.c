@@ -1,0 +1,118 @@
+// The device, its properties, and errors.
+#include "runtime.h"
+
+#include <string.h>
+
+static _Thread_local cudaError_t last_error;
+
+void runtime_bind(void) {
+    static _Thread_local CUcontext context;
+    if (!context) {
+        DRIVER(cuDevicePrimaryCtxRetain)(&context, 0);
+        DRIVER(cuCtxSetCurrent)(context);
+    }
+}
+
+cudaError_t runtime_result(int result) {
+    if (result != cudaSuccess && result != cudaErrorNotReady)
+        last_error = result;
+    return result;
+}
+
+cudaError_t cudaPeekAtLastError(void) {
+    return last_error;
+}
+
+cudaError_t cudaGetLastError(void) {
+    cudaError_t error = last_error;
+    last_error = cudaSuccess;
+    return error;
+}
+
+const char *cudaGetErrorString(cudaError_t error) {
+    const char *text;
+    DRIVER(cuGetErrorString)((CUresult)error, &text);
+    return text;
+}
+
+const char *cudaGetErrorName(cudaError_t error) {
+    return cudaGetErrorString(error);
+}
+
+cudaError_t cudaRuntimeGetVersion(int *version) {
+    *version = CUDART_VERSION;
+    return cudaSuccess;
+}
+
+cudaError_t cudaDriverGetVersion(int *version) {
+    return runtime_result(DRIVER(cuDriverGetVersion)(version));
+}
+
+cudaError_t cudaGetDriverEntryPointByVersion(const char *symbol, void **function, unsigned version,
+                                             unsigned long long flags,
+                                             enum cudaDriverEntryPointQueryResult *status) {
+    return runtime_result(DRIVER(cuGetProcAddress)(symbol, function, (int)version, flags,
+                                                   (CUdriverProcAddressQueryResult *)status));
+}
+
+cudaError_t cudaGetDeviceCount(int *count) {
+    return runtime_result(DRIVER(cuDeviceGetCount)(count));
+}
+
+cudaError_t cudaGetDevice(int *device) {
+    return runtime_result(DRIVER(cuDeviceGet)(device, 0));
+}
+
+cudaError_t cudaSetDevice(int ordinal) {
+    CUdevice device;
+    return FORWARD(DRIVER(cuDeviceGet)(&device, ordinal));
+}
+
+cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attribute, int device) {
+    return runtime_result(
+        DRIVER(cuDeviceGetAttribute)(value, (CUdevice_attribute)attribute, device));
+}
+
+static int attribute(enum cudaDeviceAttr which) {
+    int value;
+    cudaDeviceGetAttribute(&value, which, 0);
+    return value;
+}
+
+cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *properties, int device) {
+    *properties = (struct cudaDeviceProp){
+        .major = attribute(cudaDevAttrComputeCapabilityMajor),
+        .minor = attribute(cudaDevAttrComputeCapabilityMinor),
+        .multiProcessorCount = attribute(cudaDevAttrMultiProcessorCount),
+        .warpSize = attribute(cudaDevAttrWarpSize),
+        .maxThreadsPerBlock = attribute(cudaDevAttrMaxThreadsPerBlock),
+        .maxThreadsPerMultiProcessor = attribute(cudaDevAttrMaxThreadsPerMultiProcessor),
+        .maxBlocksPerMultiProcessor = attribute(cudaDevAttrMaxBlocksPerMultiprocessor),
+        .maxThreadsDim = {attribute(cudaDevAttrMaxBlockDimX), attribute(cudaDevAttrMaxBlockDimY),
+                          attribute(cudaDevAttrMaxBlockDimZ)},
+        .maxGridSize = {attribute(cudaDevAttrMaxGridDimX), attribute(cudaDevAttrMaxGridDimY),
+                        attribute(cudaDevAttrMaxGridDimZ)},
+        .regsPerBlock = attribute(cudaDevAttrMaxRegistersPerBlock),
+        .regsPerMultiprocessor = attribute(cudaDevAttrMaxRegistersPerMultiprocessor),
+        .sharedMemPerBlock = attribute(cudaDevAttrMaxSharedMemoryPerBlock),
+        .sharedMemPerBlockOptin = attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin),
+        .sharedMemPerMultiprocessor = attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor),
+        .l2CacheSize = attribute(cudaDevAttrL2CacheSize),
+        .memoryBusWidth = attribute(cudaDevAttrGlobalMemoryBusWidth),
+        .unifiedAddressing = attribute(cudaDevAttrUnifiedAddressing),
+        .concurrentKernels = attribute(cudaDevAttrConcurrentKernels),
+        .asyncEngineCount = attribute(cudaDevAttrAsyncEngineCount),
+    };
+#if CUDART_VERSION < 13000
+    properties->clockRate = attribute(cudaDevAttrClockRate);
+    properties->memoryClockRate = attribute(cudaDevAttrMemoryClockRate);
+#endif
+    DRIVER(cuDeviceGetName)(properties->name, sizeof properties->name, 0);
+    DRIVER(cuDeviceGetUuid_v2)(&properties->uuid, 0);
+    DRIVER(cuDeviceTotalMem)(&properties->totalGlobalMem, 0);
+    return runtime_result(DRIVER(cuDeviceGet)(&(CUdevice){0}, device));
+}
+
+cudaError_t cudaDeviceSynchronize(void) {
+    return FORWARD(SIM_TRACED(SIM_RUNTIME, DRIVER(cuCtxSynchronize)(), NULL));
+}
