@@ -22,7 +22,8 @@ enum doubt {
     DOUBT_TOO_LITTLE,
     DOUBT_NEAR_THRESHOLD,
     DOUBT_NEAR_TIE,
-    DOUBT_FEW_CALLS,
+    DOUBT_ONE_STALL,
+    DOUBT_FEW_CALLS, // The last that makes confidence low.
     DOUBT_UNEXPLAINED,
     DOUBT_INCOMPLETE,
     DOUBT_DEVICES_DIFFER,

@@ -11,6 +11,7 @@ struct basis {
     int64_t longest_window_ns;
     int64_t left_out_ns;
     uint64_t operation_count, joined_count;
+    struct gap worst_gap;
 };
 
 static void add_to_basis(struct basis *basis, const struct device_findings *device) {
@@ -18,6 +19,8 @@ static void add_to_basis(struct basis *basis, const struct device_findings *devi
     basis->left_out_ns += device->startup_ns + device->teardown_ns;
     basis->operation_count += device->operation_count;
     basis->joined_count += device->joined_count;
+    if (device->window_gaps.worst[0].length_ns > basis->worst_gap.length_ns)
+        basis->worst_gap = device->window_gaps.worst[0];
 }
 
 // A cause is named only if it holds most of its account.
@@ -40,6 +43,26 @@ static bool rests_on_inference(const struct ledger *ledger, enum account account
         if (reasons[reason].account == account)
             *(reasons[reason].inferred ? &inferred_ns : &observed_ns) += ledger->ns[reason];
     return inferred_ns > observed_ns;
+}
+
+static enum account deciding_account(const struct ledger *ledger, double fed_share) {
+    if (ledger_share(ledger, ACCOUNT_COMPUTE) >= fed_share)
+        return ACCOUNT_COMPUTE;
+    return ledger_largest_loss(ledger, ACCOUNT_COUNT);
+}
+
+// A stall that was seen once may never come again.
+static enum verdict verdict_without_worst_gap(const struct basis *basis, double fed_share) {
+    struct ledger rest = *basis->ledger;
+    int64_t left_ns = basis->worst_gap.length_ns;
+    for (int reason = 0; reason < REASON_COUNT; reason++) {
+        if (reasons[reason].account != basis->worst_gap.account)
+            continue;
+        int64_t taken_ns = MIN(left_ns, rest.ns[reason]);
+        rest.ns[reason] -= taken_ns;
+        left_ns -= taken_ns;
+    }
+    return accounts[deciding_account(&rest, fed_share)].verdict;
 }
 
 static void weigh_losses(struct judgement *judgement, const struct basis *basis,
@@ -74,8 +97,13 @@ static struct judgement judge(const struct basis *basis, const struct findings *
 
     double margin = ledger_share(basis->ledger, ACCOUNT_COMPUTE) - findings->fed_share;
     enum account loss = ledger_largest_loss(basis->ledger, ACCOUNT_COUNT);
-    judgement.account = margin >= 0 ? ACCOUNT_COMPUTE : loss;
+    judgement.account = deciding_account(basis->ledger, findings->fed_share);
     judgement.verdict = accounts[judgement.account].verdict;
+    enum verdict without = verdict_without_worst_gap(basis, findings->fed_share);
+    if (without != judgement.verdict) {
+        doubts[DOUBT_ONE_STALL] = true;
+        judgement.runner_up = without;
+    }
     if (margin < 0)
         weigh_losses(&judgement, basis, &findings->provenance);
     if (fabs(margin) < NEAR_THRESHOLD_SHARE) {

@@ -16,6 +16,7 @@ static const char *const doubt_texts[DOUBT_COUNT] = {
     [DOUBT_TOO_LITTLE] = "the trace holds very few operations",
     [DOUBT_NEAR_THRESHOLD] = "compute is near the line for fed",
     [DOUBT_NEAR_TIE] = "two losses are nearly equal",
+    [DOUBT_ONE_STALL] = "a single stall decides it",
     [DOUBT_FEW_CALLS] = "most operations lack the call that issued them",
     [DOUBT_UNEXPLAINED] = "much idle time is unexplained",
     [DOUBT_INCOMPLETE] = "the recording is incomplete",

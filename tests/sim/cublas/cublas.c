@@ -6,6 +6,7 @@
 struct cublasContext {
     cudaStream_t stream;
     cublasMath_t math;
+    cublasPointerMode_t pointers;
 };
 
 cublasStatus_t cublasCreate_v2(cublasHandle_t *handle) {
@@ -33,6 +34,16 @@ cublasStatus_t cublasGetMathMode(cublasHandle_t handle, cublasMath_t *mode) {
     return CUBLAS_STATUS_SUCCESS;
 }
 
+cublasStatus_t cublasSetPointerMode_v2(cublasHandle_t handle, cublasPointerMode_t mode) {
+    handle->pointers = mode;
+    return CUBLAS_STATUS_SUCCESS;
+}
+
+cublasStatus_t cublasGetPointerMode_v2(cublasHandle_t handle, cublasPointerMode_t *mode) {
+    *mode = handle->pointers;
+    return CUBLAS_STATUS_SUCCESS;
+}
+
 // The modelled product needs none.
 cublasStatus_t cublasSetWorkspace_v2(cublasHandle_t handle, void *workspace, size_t size_bytes) {
     return CUBLAS_STATUS_SUCCESS;
@@ -53,6 +64,9 @@ cublasStatus_t cublasSetWorkspace_v2(cublasHandle_t handle, void *workspace, siz
         int batch) {                                                                             \
         return gemm_launch(handle->stream, m, n, k, batch, type);                                \
     }                                                                                            \
+    cublasStatus_t cublas##letter##dot_v2(cublasHandle_t handle, int n, const real *x, int incx, const real *y, int incy, real result[]) { \
+        return gemm_launch(handle->stream, 1, 1, n, 1, type); \
+    } \
     cublasStatus_t cublas##letter##gemv_v2(                                                      \
         cublasHandle_t handle, cublasOperation_t trans, int m, int n, const real *alpha,         \
         const real *a, int lda, const real *x, int incx, const real *beta, real y[], int incy) { \
