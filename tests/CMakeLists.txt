@@ -1,1 +1,9 @@
 add_subdirectory(sim)
+add_subdirectory(system/jobs)
+
+add_executable(trace_dump tools/trace_dump.c)
+target_link_libraries(trace_dump PRIVATE trace_reader)
+
+if(CMOCKA_FOUND)
+  add_subdirectory(unit)
+endif()

@@ -48,27 +48,28 @@ static double share_before(const struct window_survey *survey, const struct stal
     return (double)stall->kernels_before / (double)survey->kernel_count;
 }
 
+static void count_as_middle(struct window_survey *survey, const struct stall *stall) {
+    survey->longest_middle_ns = MAX(survey->longest_middle_ns, length_ns(stall));
+}
+
 static void note_stretch(struct window_survey *survey, int64_t end_ns) {
     struct stall stall = {survey->kernels_seen, survey->kernels_end_ns, end_ns,
                           2 * survey->idle_ns > end_ns - survey->kernels_end_ns};
     survey->idle_ns = 0;
     if (length_ns(&stall) <= LONG_PAUSE_NS)
         return;
-    GArray *edge = NULL;
-    if (share_before(survey, &stall) <= FIRST_STEP_KERNEL_SHARE)
-        edge = survey->lead;
-    else if (share_before(survey, &stall) >= 1 - TAIL_KERNEL_SHARE)
-        edge = survey->tail;
-    if (edge && edge->len < MAX_STALLS)
-        g_array_append_val(edge, stall);
+    double share = share_before(survey, &stall);
+    if (share <= FIRST_STEP_KERNEL_SHARE && survey->lead->len < MAX_STALLS)
+        g_array_append_val(survey->lead, stall);
+    else if (share >= 1 - TAIL_KERNEL_SHARE)
+        g_array_append_val(survey->tail, stall);
     else
-        survey->longest_middle_ns = MAX(survey->longest_middle_ns, length_ns(&stall));
-    // In a long run the stalls before the last few thousand are the middle too.
-    if (edge == survey->tail && edge->len == MAX_STALLS) {
+        count_as_middle(survey, &stall);
+
+    if (survey->tail->len == MAX_STALLS) { // In a long run, the earlier ones are no teardown.
         for (guint i = 0; i < MAX_STALLS / 2; i++)
-            survey->longest_middle_ns =
-                MAX(survey->longest_middle_ns, length_ns(&g_array_index(edge, struct stall, i)));
-        g_array_remove_range(edge, 0, MAX_STALLS / 2);
+            count_as_middle(survey, &g_array_index(survey->tail, struct stall, i));
+        g_array_remove_range(survey->tail, 0, MAX_STALLS / 2);
     }
 }
 
@@ -127,7 +128,7 @@ static uint64_t trim_lead(struct window_survey *survey, struct window *window) {
             window->start_ns = stall->end_ns;
             return stall->kernels_before;
         }
-        survey->longest_middle_ns = MAX(survey->longest_middle_ns, length_ns(stall));
+        count_as_middle(survey, stall);
     }
     return 0;
 }
@@ -142,7 +143,7 @@ static void trim_tail(struct window_survey *survey, struct window *window, uint6
             window->end_ns = stall->start_ns;
             return;
         }
-        survey->longest_middle_ns = MAX(survey->longest_middle_ns, length_ns(stall));
+        count_as_middle(survey, stall);
     }
 }
 

@@ -131,7 +131,7 @@ static void print_heading(const struct page *page, const struct device_findings 
     if (device->startup_ns || device->teardown_ns)
         g_string_append(line, " left out");
     if (device->steps.count)
-        g_string_append_printf(line, "; median step %s", units_time(device->steps.p50).text);
+        g_string_append_printf(line, "; step %s", units_time(device->steps.p50).text);
     print_wrapped(page, "%s", line->str);
 }
 
@@ -163,7 +163,7 @@ static void print_gaps(const struct page *page, const struct gap_findings *gaps)
         fprintf(page->out, " %6s", units_percent(share).text);
         const struct gap *gap = row < WORST_GAPS ? &gaps->worst[row] : NULL;
         if (gap && gap->length_ns)
-            fprintf(page->out, " %-7s   %-6s %7s at %7s  %s", row ? "" : "of idle",
+            fprintf(page->out, " %-7s  %-6s %7s at %7s  %s", row ? "" : "of idle",
                     row ? "" : "worst:", units_time(gap->length_ns).text,
                     units_time(gap->offset_ns).text, accounts[gap->account].name);
         fputc('\n', page->out);
@@ -219,12 +219,12 @@ static void print_copies(const struct page *page, const struct device_findings *
 }
 
 static void print_device_table(const struct page *page, const struct findings *findings) {
-    fprintf(page->out, "  %4s %4s  %-21s %8s %8s %9s %9s %8s\n", "rank", "GPU", "verdict",
+    fprintf(page->out, "  %4s %4s  %-21s %7s %8s %9s %8s %8s\n", "rank", "GPU", "verdict",
             "compute", "judged", "gaps", "gap p50", "gap max");
     for (size_t i = 0; i < MIN(findings->devices->len, SHOWN_DEVICES); i++) {
         const struct device_findings *device = findings_device(findings, i);
         const struct quantiles *gaps = &device->window_gaps.lengths;
-        fprintf(page->out, "  %4s %4d  %-21s %8s %8s %9s %9s %8s\n",
+        fprintf(page->out, "  %4s %4d  %-21s %7s %8s %9s %8s %8s\n",
                 device->rank >= 0 ? units_count((uint64_t)device->rank).text : "-", device->index,
                 verdict_names[device->judgement.verdict],
                 units_percent(ledger_share(&device->ledger, ACCOUNT_COMPUTE)).text,

@@ -128,8 +128,8 @@ bool store_replay(struct store *store, store_visitor visit, void *context, GErro
         g_array_sort(store->chunk, compare_events);
     store->sorted = true;
 
-    g_autofree struct run *heap = g_new0(struct run, store->spilled_chunks + 1);
-    g_autofree struct event *buffers = g_new(struct event, store->spilled_chunks * EVENTS_PER_READ);
+    struct run *heap = g_new0(struct run, store->spilled_chunks + 1);
+    struct event *buffers = g_new(struct event, store->spilled_chunks * EVENTS_PER_READ);
     size_t count = 0;
     for (size_t i = 0; i < store->spilled_chunks; i++) {
         heap[count] = (struct run){.file_index = i * store->chunk_events,
@@ -149,6 +149,8 @@ bool store_replay(struct store *store, store_visitor visit, void *context, GErro
             *heap = heap[--count];
         sift_down(heap, count, 0);
     }
+    g_free(heap);
+    g_free(buffers);
     return !store->failure ||
            FAIL(error, "cannot use a temporary file in %s: %s (TMPDIR chooses the folder)",
                 spill_folder(), g_strerror(store->failure));

@@ -75,6 +75,8 @@ static void index_functions(int file, struct symbol_index *index) {
 }
 
 static bool read_name(int file, const struct symbol_index *index, uint64_t offset, char *name) {
+    if (!index->functions)
+        return false;
     size_t after = 0; // The first function that starts past the offset.
     for (size_t end = index->count; after < end;) {
         size_t middle = (after + end) / 2;

@@ -13,7 +13,6 @@ unsigned la_version(unsigned version) {
     return version < LAV_CURRENT ? version : LAV_CURRENT;
 }
 
-// NOLINTNEXTLINE(readability-non-const-parameter): the loader sets the signature.
 char *la_objsearch(const char *name, uintptr_t *cookie, unsigned flag) {
     (void)cookie;
     static char path[PATH_MAX]; // The loader holds its lock.

@@ -10,10 +10,10 @@ void *sim_driver_function(const char *name);
 #define SIM_TEXT(name) #name
 #define DRIVER(name)                                      \
     ({                                                    \
-        static __typeof__(name) *_Atomic cached;          \
+        static void *_Atomic cached;                      \
         if (!cached)                                      \
             cached = sim_driver_function(SIM_TEXT(name)); \
-        cached;                                           \
+        (__typeof__(name) *)(void *)cached;               \
     })
 
 // One function, which the two releases' headers spell differently.

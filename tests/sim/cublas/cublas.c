@@ -64,9 +64,10 @@ cublasStatus_t cublasSetWorkspace_v2(cublasHandle_t handle, void *workspace, siz
         int batch) {                                                                             \
         return gemm_launch(handle->stream, m, n, k, batch, type);                                \
     }                                                                                            \
-    cublasStatus_t cublas##letter##dot_v2(cublasHandle_t handle, int n, const real *x, int incx, const real *y, int incy, real result[]) { \
-        return gemm_launch(handle->stream, 1, 1, n, 1, type); \
-    } \
+    cublasStatus_t cublas##letter##dot_v2(cublasHandle_t handle, int n, const real *x, int incx, \
+                                          const real *y, int incy, real result[]) {              \
+        return gemm_launch(handle->stream, 1, 1, n, 1, type);                                    \
+    }                                                                                            \
     cublasStatus_t cublas##letter##gemv_v2(                                                      \
         cublasHandle_t handle, cublasOperation_t trans, int m, int n, const real *alpha,         \
         const real *a, int lda, const real *x, int incx, const real *beta, real y[], int incy) { \

@@ -1,0 +1,11 @@
+# shellcheck shell=bash disable=SC2034
+# Sourced by the scripts: where things are, and how a build is made.
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/gpufed
+
+# Usage: build FOLDER [CMAKE_OPTION]...   Quiet but for downloads, warnings and errors.
+build() {
+    echo "Building in $1" >&2
+    cmake -S "$root" -B "$@" >/dev/null
+    cmake --build "$1" --parallel "$(nproc)" >/dev/null
+}

@@ -1,0 +1,137 @@
+"""Runs the built programs, and reads what they leave."""
+
+import json
+import os
+import subprocess
+import sys
+from collections import namedtuple
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("TEST_BUILD", ROOT / "build"))
+GPUFED, GPUSIM, LIBRARY = BUILD / "gpufed", BUILD / "gpusim", BUILD / "libgpufed.so"
+JOBS, EXAMPLES = BUILD / "tests/system/jobs", BUILD / "examples"
+SHARED_TRACES = ROOT.parent / "shared/traces"
+# A sanitizer's runtime must come first in a program that was not built with it.
+SANITIZER = os.environ.get("TEST_SANITIZER_RUNTIME", "")
+PRELOAD = f"{SANITIZER}:{LIBRARY}".lstrip(":")
+# The trace's clock is matched to CUPTI's by measurement.
+CLOCK_TOLERANCE_NS = 20_000
+
+Slice = namedtuple("Slice", "kind track start end link size name shape")
+Sample = namedtuple("Sample", "tid running stack")
+Health = namedtuple("Health", "cupti lost_calls lost_operations finished")
+
+
+def run(*command, env=None, check=True, **options):
+    result = subprocess.run(
+        [str(word) for word in command],
+        env={**os.environ, **{name: str(value) for name, value in (env or {}).items()}},
+        capture_output=True,
+        text=True,
+        timeout=300,
+        check=False,
+        **options,
+    )
+    assert not check or result.returncode == 0, result.stderr
+    return result
+
+
+def analyze(*arguments):
+    return json.loads(run(GPUFED, "analyze", "--json", *arguments).stdout)
+
+
+def choices(variable):
+    """Parameters from a list of paths that `tests/run --full` provides."""
+    paths = [Path(path) for path in os.environ.get(variable, "").split(":") if path]
+    return [pytest.param(path, id=path.name) for path in paths] or [
+        pytest.param(None, marks=pytest.mark.skip(reason="needs tests/run --full"))
+    ]
+
+
+def script(source):
+    """A command that runs Python source, with `cuda` ready to drive the device through ctypes."""
+    prelude = f"import sys; sys.path.insert(0, {str(Path(__file__).parent / 'jobs')!r})\n"
+    return [sys.executable, "-c", prelude + "import cuda_by_hand as cuda\n" + source]
+
+
+@dataclass
+class Recording:
+    folder: Path
+    result: subprocess.CompletedProcess
+
+    @property
+    def files(self):
+        return sorted(self.folder.glob("*.pftrace"))
+
+    @cached_property
+    def rows(self):
+        dump = BUILD / "tests/trace_dump"
+        lines = "".join(run(dump, file).stdout for file in self.files).splitlines()
+        return [line.split("\t") for line in lines]
+
+    def slices(self, *kinds):
+        found = [
+            Slice(row[0], *map(int, row[1:6]), *row[6:]) for row in self.rows if row[0] in kinds
+        ]
+        return sorted(found, key=lambda found: found.start)
+
+    @property
+    def calls(self):
+        return self.slices("call")
+
+    @property
+    def operations(self):
+        return self.slices("kernel", "memcpy", "memset")
+
+    @property
+    def samples(self):
+        return [Sample(int(r[1]), r[2] == "1", r[3:]) for r in self.rows if r[0] == "sample"]
+
+    @property
+    def health(self):
+        return Health(*map(int, [row for row in self.rows if row[0] == "health"][-1][1:]))
+
+    @cached_property
+    def truth(self):
+        """What the simulated device says that it ran."""
+        lines = (self.folder / "truth.log").read_text().splitlines()[1:]
+        rows = [line.split("\t") for line in lines]
+        found = [Slice(row[1], *map(int, row[2:7]), row[7], "") for row in rows]
+        return sorted(found, key=lambda found: found.start)
+
+    @cached_property
+    def findings(self):
+        return analyze(self.folder)
+
+    def assert_matches_truth(self):
+        def order(operation):
+            return operation.link, operation.start
+
+        traced, truth = sorted(self.operations, key=order), sorted(self.truth, key=order)
+        assert len(traced) == len(truth) > 0
+        for got, wanted in zip(traced, truth, strict=True):
+            assert (got.kind, got.track, got.link, got.size, got.end - got.start) == (
+                (wanted.kind, wanted.track, wanted.link, wanted.size, wanted.end - wanted.start)
+            )
+            assert abs(got.start - wanted.start) < CLOCK_TOLERANCE_NS
+
+
+def simulate(folder, *command, switches=(), env=None, check=True, **options):
+    """Runs a command on the simulated device."""
+    folder.mkdir(exist_ok=True)
+    launcher = [GPUSIM, "--log", folder / "truth.log", *switches, "--"]
+    env = {"LD_PRELOAD": SANITIZER, **(env or {})}
+    if SANITIZER:  # Other people's programs leak, and ours are checked where they run alone.
+        env["ASAN_OPTIONS"] = "detect_leaks=0"
+    return Recording(folder, run(*launcher, *command, env=env, check=check, **options))
+
+
+def record(folder, *command, env=None, **options):
+    """The same under a bare LD_PRELOAD."""
+    env = {"LD_PRELOAD": PRELOAD, "GPUFED_OUTPUT": folder, **(env or {})}
+    return simulate(folder, *command, env=env, **options)

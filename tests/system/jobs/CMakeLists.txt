@@ -1,0 +1,29 @@
+# Small programs for the system tests. As with the examples, gpusim supplies their libraries.
+set(CMAKE_SKIP_BUILD_RPATH ON)
+add_link_options(LINKER:-rpath-link,${PROJECT_BINARY_DIR}/sim)
+
+function(link_stand_in job stand_in)
+  target_link_libraries(${job} PRIVATE $<TARGET_FILE:${stand_in}>)
+  add_dependencies(${job} ${stand_in})
+endfunction()
+
+# Builds each job twice: as it is, and for per-thread default streams.
+function(add_api_job name source headers stand_in)
+  foreach(job ${name} ${name}_per_thread)
+    add_executable(${job} ${source})
+    target_link_libraries(${job} PRIVATE ${headers})
+    link_stand_in(${job} ${stand_in})
+  endforeach()
+  target_compile_definitions(${name}_per_thread PRIVATE CUDA_API_PER_THREAD_DEFAULT_STREAM)
+endfunction()
+
+add_api_job(driver_calls driver_calls.c cuda_headers sim_cuda)
+foreach(major ${CUDA_MAJORS})
+  add_api_job(runtime${major}_calls runtime_calls.c cuda${major}_headers sim_cudart${major})
+endforeach()
+
+foreach(job threads)
+  add_executable(${job} ${job}.c)
+  target_include_directories(${job} PRIVATE ${PROJECT_SOURCE_DIR}/examples/c)
+  target_link_libraries(${job} PRIVATE example_gpu Threads::Threads)
+endforeach()

@@ -1,0 +1,45 @@
+"""The CUDA driver through ctypes: loaded RTLD_LOCAL and called by pointer, past every hook."""
+
+import ctypes
+from ctypes import byref, c_int, c_int64, c_size_t, c_void_p
+
+driver = ctypes.CDLL("libcuda.so.1")
+_kernels = {}
+
+
+def call(name, *arguments):
+    result = getattr(driver, name)(*arguments)
+    assert result == 0, f"{name} returned {result}"
+
+
+def make(name, *arguments):
+    """For the calls that return a handle in their first parameter."""
+    handle = c_void_p()
+    call(name, byref(handle), *arguments)
+    return handle
+
+
+def start():
+    call("cuInit", 0)
+    call("cuCtxSetCurrent", make("cuDevicePrimaryCtxRetain", 0))
+
+
+def launch(microseconds=0, stream=None, name="spin_kernel"):
+    if name not in _kernels:
+        module = make("cuModuleLoadData", b"")
+        _kernels[name] = make("cuModuleGetFunction", module, name.encode())
+    clock_khz = c_int()
+    call("cuDeviceGetAttribute", byref(clock_khz), 13, 0)
+    cycles = c_int64(int(microseconds * clock_khz.value / 1000))
+    parameters = (c_void_p * 1)(ctypes.addressof(cycles))
+    call("cuLaunchKernel", _kernels[name], 1, 1, 1, 32, 1, 1, 0, stream, parameters, None)
+
+
+def upload(size, pinned=False):
+    device = make("cuMemAlloc_v2", c_size_t(size))
+    host = make("cuMemAllocHost_v2", c_size_t(size)) if pinned else bytes(size)
+    return lambda: call("cuMemcpyHtoDAsync_v2", device, host, c_size_t(size), None)
+
+
+def wait():
+    call("cuCtxSynchronize")

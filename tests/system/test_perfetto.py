@@ -1,0 +1,49 @@
+"""The real Perfetto reads the recorder's files as they are meant."""
+
+from collections import Counter
+
+import pytest
+from harness import EXAMPLES, JOBS, ROOT, choices, record, run
+
+PFCHECK = ROOT / "tests/tools/pfcheck"
+
+
+def query(perfetto, recording, sql):
+    """pfcheck also fails on any error that Perfetto counted while loading."""
+    output = run(PFCHECK, recording.files[0], "--sql", sql, env={"PERFETTO_UI": perfetto}).stdout
+    return [line.split("\t") for line in output.splitlines()[1:]]
+
+
+@pytest.mark.parametrize("perfetto", choices("TEST_PERFETTO"))
+@pytest.mark.parametrize(
+    "job", [EXAMPLES / "starved", JOBS / "runtime13_calls"], ids=["loop", "graphs"]
+)
+def test_slices_arrows_and_samples(tmp_path, perfetto, job):
+    recording = record(tmp_path, job, switches=["--overlap", "--unordered"])
+    sql = """select category, dur, track.name from slice join track on track.id = track_id
+        where category != 'call'"""
+    assert Counter(map(tuple, query(perfetto, recording, sql))) == Counter(
+        (work.kind, str(work.end - work.start), f"GPU 0 stream {work.track}")
+        for work in recording.truth
+    )
+    sql = """select (select count(*) from slice join thread_track t on t.id = track_id) as calls,
+        (select count(*) from flow), (select count(*) from perf_sample),
+        (select count(*) from flow join slice s on s.id = slice_out where category = 'call') arrows"""
+    links = {work.link for work in recording.truth}
+    wanted = [len(recording.calls), len(recording.truth), len(recording.samples), len(links)]
+    assert query(perfetto, recording, sql) == [[str(count) for count in wanted]]
+
+
+@pytest.mark.parametrize("perfetto", choices("TEST_PERFETTO"))
+def test_stacks_have_their_names(perfetto, starved):
+    sql = """select count(*) from perf_sample join stack_profile_callsite s on s.id = callsite_id
+        join stack_profile_frame frame on frame.id = frame_id where frame.name = 'decode_batch'"""
+    wanted = sum(sample.stack[0] == "decode_batch" for sample in starved.samples)
+    assert query(perfetto, starved, sql) == [[str(wanted)]]
+    assert wanted > 0
+
+
+@pytest.mark.parametrize("perfetto", choices("TEST_PERFETTO_UI"))
+def test_the_ui_opens_it(tmp_path, perfetto, starved):
+    run(PFCHECK, starved.files[0], "--png", tmp_path / "ui.png", env={"PERFETTO_UI": perfetto})
+    assert (tmp_path / "ui.png").stat().st_size > 20_000

@@ -1,0 +1,34 @@
+"""Unmodified CUDA builds of PyTorch, under a bare LD_PRELOAD."""
+
+import pytest
+from harness import ROOT, choices, record
+
+pytestmark = pytest.mark.parametrize("environment", choices("TEST_PYTORCH"))
+
+
+@pytest.mark.parametrize(
+    ("example", "verdict"),
+    [("fed", "fed"), ("starved", "input-starved"), ("launch_bound", "launch-overhead-bound")],
+)
+def test_the_examples(tmp_path, environment, example, verdict):
+    recording = record(
+        tmp_path, environment / "bin/python", ROOT / f"examples/pytorch/{example}.py"
+    )
+    findings = recording.findings
+    assert len(recording.files) == 1  # Loader workers leave none.
+    assert (findings["verdict"], findings["warnings"]) == (verdict, [])
+    assert findings["devices"][0]["launches"]["joined_share"] == 1
+    recording.assert_matches_truth()
+    assert any("_PyEval_EvalFrameDefault" in sample.stack for sample in recording.samples)
+
+
+def test_other_kinds_of_model(tmp_path, environment):
+    job = ROOT / "tests/system/jobs/torch_variety.py"
+    recording = record(
+        tmp_path, environment / "bin/python", job, switches=["--overlap", "--unordered"]
+    )
+    recording.assert_matches_truth()
+    sleep = recording.operations[-1]
+    assert "spin_kernel(long)" in sleep.name
+    assert sleep.end - sleep.start == 10_002_000
+    assert sum(call.name == "cudaGraphLaunch" for call in recording.calls) == 5

@@ -1,0 +1,40 @@
+"""Other people's traces from real GPUs, against figures from an independent script."""
+
+import json
+
+import pytest
+from harness import GPUFED, SHARED_TRACES, analyze, run
+
+
+def kineto_jobs():
+    if not (SHARED_TRACES / "expected.json").exists():
+        return [pytest.param(None, marks=pytest.mark.skip(reason="needs ../shared/traces"))]
+    jobs = json.loads((SHARED_TRACES / "expected.json").read_text())
+    return [pytest.param(job, id=job["name"]) for job in jobs if job["format"].startswith("kineto")]
+
+
+def reference_figures(device):
+    figures = {key: device[key] for key in ("span_ns", "busy_ns", "kernels")}
+    quantiles = {key: device["gaps"][key] for key in ("p50_ns", "p99_ns", "max_ns")}
+    return {**figures, "gaps": device["gaps"]["count"], **quantiles}
+
+
+@pytest.mark.parametrize("job", kineto_jobs())
+def test_verdict_and_figures(job):
+    findings = analyze(SHARED_TRACES / job["name"])
+    devices = sorted(findings["devices"], key=lambda device: device["span_ns"])
+    assert findings["verdict"] in job["accept"]
+    assert not findings["simulated"]
+    assert [reference_figures(device) for device in devices] == job["devices"]
+    for device in devices:
+        assert sum(device["ledger_ns"].values()) == device["window_ns"]
+        idle_ns = sum(bucket["total_ns"] for bucket in device["gaps"]["histogram"])
+        assert idle_ns == device["span_ns"] - device["busy_ns"]
+
+
+@pytest.mark.parametrize("job", kineto_jobs())
+def test_text_fits_a_screen(job):
+    lines = run(GPUFED, "analyze", SHARED_TRACES / job["name"]).stdout.splitlines()
+    assert any(verdict in lines[0] for verdict in job["accept"])
+    assert len(lines) <= 24
+    assert max(map(len, lines)) <= 80

@@ -1,0 +1,79 @@
+#include "scene.h"
+
+#include "analysis/analyse.h"
+#include "analysis/judge.h"
+#include "analysis/thresholds.h"
+
+static struct timeline *timeline;
+static struct findings *findings;
+static GPtrArray *events;
+
+void scene_begin(void) {
+    g_clear_pointer(&timeline, timeline_free);
+    g_clear_pointer(&findings, findings_free);
+    g_clear_pointer(&events, g_ptr_array_unref);
+    timeline = timeline_new(64); // Small, so that longer scenes go through the disk.
+    events = g_ptr_array_new_with_free_func(g_free);
+    timeline_device_id(timeline, "0", 0);
+    timeline_thread_id(timeline, 0, 0);
+    timeline_name_id(timeline, "work");
+}
+
+struct timeline *scene_timeline(void) {
+    return timeline;
+}
+
+struct event *scene_event(enum event_kind kind, int detail, int64_t start_us, int64_t end_us) {
+    struct event *event = g_new(struct event, 1);
+    *event = (struct event){.kind = kind,
+                            .detail = detail,
+                            .start_ns = NS_PER_S + start_us * NS_PER_US,
+                            .end_ns = NS_PER_S + end_us * NS_PER_US};
+    g_ptr_array_add(events, event);
+    return event;
+}
+
+struct event *scene_issue(enum operation kind, int64_t call_us, int64_t start_us, int64_t end_us) {
+    enum call call = kind <= OPERATION_COLLECTIVE ? CALL_LAUNCH : CALL_COPY;
+    uint64_t link = events->len + 1;
+    scene_event(EVENT_CALL, call, call_us, call_us + 5)->link = link;
+    struct event *operation = scene_event(EVENT_OPERATION, kind, start_us, end_us);
+    operation->link = link;
+    return operation;
+}
+
+struct event *scene_kernel(int64_t start_us, int64_t end_us) {
+    return scene_issue(OPERATION_KERNEL, start_us - 10, start_us, end_us);
+}
+
+struct event *scene_upload(int64_t start_us, int64_t end_us, uint64_t size_bytes) {
+    struct event *upload = scene_issue(OPERATION_UPLOAD, start_us - 10, start_us, end_us);
+    upload->size_bytes = size_bytes;
+    return upload;
+}
+
+const struct findings *scene_analyse(void) {
+    if (findings)
+        return findings;
+    for (guint i = events->len; i-- > 0;) // Backwards, as the order must not matter.
+        timeline_add(timeline, events->pdata[i]);
+    findings = findings_new(DEFAULT_FED_SHARE);
+    if (!analyse_timeline(findings, timeline, NULL))
+        g_error("the scene could not be analysed");
+    judge_findings(findings);
+    for (size_t i = 0; i < findings->devices->len; i++) {
+        const struct device_findings *device = findings_device(findings, i);
+        if (ledger_total_ns(&device->ledger) !=
+            device->span_ns - device->startup_ns - device->teardown_ns)
+            g_error("the ledger does not sum to the window");
+    }
+    return findings;
+}
+
+const struct device_findings *scene_device(void) {
+    return findings_device(scene_analyse(), 0);
+}
+
+int64_t scene_us(enum reason reason) {
+    return scene_analyse()->ledger.ns[reason] / NS_PER_US;
+}

@@ -1,0 +1,32 @@
+#include "gpufed/trace.h"
+#include "recorder/strings.h"
+#include "unit.h"
+
+#include <stdio.h>
+
+TEST(a_name_is_copied_and_keeps_its_id) {
+    assert_true(strings_open());
+    char name[] = "kernel_with_a_long_name";
+    uint16_t id = strings_name_id(name);
+    name[0] = 'K';
+    assert_int_not_equal(strings_name_id(name), id);
+    assert_int_equal(strings_name_id("kernel_with_a_long_name"), id);
+    assert_string_equal(strings_name(id), "kernel_with_a_long_name");
+    assert_string_equal(strings_name(strings_name_id(NULL)), "(unnamed)");
+}
+
+TEST(a_full_table_keeps_what_it_has) {
+    assert_true(strings_open());
+    char name[32];
+    for (int i = 0; i < 2 * TRACE_MAX_STRINGS; i++) {
+        snprintf(name, sizeof name, "name%d", i);
+        assert_string_equal(strings_name(strings_name_id(name)),
+                            i < TRACE_MAX_STRINGS - 2 ? name : "(unnamed)");
+        uint16_t shape = strings_shape_id(&(struct launch_shape){.grid = {i}});
+        assert_int_equal(shape ? strings_shape(shape)->grid[0] : -1,
+                         i < TRACE_MAX_STRINGS - 1 ? i : -1);
+    }
+    assert_string_equal(strings_name(strings_name_id("name5")), "name5");
+}
+
+RUN_TESTS(CASE(a_name_is_copied_and_keeps_its_id), CASE(a_full_table_keeps_what_it_has))

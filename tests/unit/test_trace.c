@@ -1,0 +1,181 @@
+// The writer and the reader, against each other.
+#include "gpufed/trace_reader.h"
+#include "gpufed/trace_writer.h"
+#include "unit.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static GByteArray *file;
+static size_t read_at, read_end, write_limit;
+static GArray *slices;
+static size_t samples;
+
+static bool append(void *unused, const void *bytes, size_t size) {
+    (void)unused;
+    g_byte_array_append(file, bytes, (guint)size);
+    return file->len <= write_limit;
+}
+
+static const char *spell(void *unused, uint32_t id) {
+    (void)unused;
+    static char texts[2][32];
+    static int turn;
+    snprintf(texts[++turn % 2], sizeof *texts, "text %u", id);
+    return texts[turn % 2];
+}
+
+static struct trace_frame spell_frame(void *unused, uint64_t address) {
+    return (struct trace_frame){spell(unused, (uint32_t)address), "/lib/module.so", address};
+}
+
+static struct trace_writer *start(void) {
+    g_clear_pointer(&file, g_byte_array_unref);
+    file = g_byte_array_new();
+    write_limit = SIZE_MAX;
+    return trace_writer_open(&(struct trace_writer_owner){NULL, append, spell, spell, spell_frame},
+                             &(struct trace_header){"host", "boot", "job", 42, -1, 0, 1000});
+}
+
+static size_t read_file(void *unused, void *buffer, size_t size) {
+    (void)unused;
+    size = MIN(size, read_end - read_at);
+    memcpy(buffer, file->data + read_at, size);
+    read_at += size;
+    return size;
+}
+
+static void keep_slice(void *unused, const struct trace_slice *slice, const char *name,
+                       const char *shape) {
+    assert_string_equal(name, spell(unused, slice->name_id));
+    assert_string_equal(shape ? shape : "", slice->shape_id ? spell(unused, slice->shape_id) : "");
+    g_array_append_vals(slices, slice, 1);
+}
+
+static void check_sample(void *unused, const struct trace_sample *sample,
+                         const char *const *functions, size_t depth) {
+    assert_int_equal(depth, 2);
+    assert_string_equal(functions[0], spell(unused, (uint32_t)sample->time_ns));
+    assert_string_equal(functions[1], "text 1");
+    assert_int_equal(sample->running, sample->time_ns % 2);
+    samples++;
+}
+
+static enum trace_outcome read_back(size_t size, const char *expected_reason) {
+    g_clear_pointer(&slices, g_array_unref);
+    slices = g_array_new(false, false, sizeof(struct trace_slice));
+    samples = read_at = 0;
+    read_end = size;
+    g_autofree char *reason = NULL;
+    enum trace_outcome outcome =
+        trace_read(read_file, NULL,
+                   &(struct trace_visitor){.slice = keep_slice, .sample = check_sample}, &reason);
+    assert_true(!reason || strstr(reason, expected_reason));
+    return outcome;
+}
+
+// Overlapping, unordered, and on more streams than the writer has lanes.
+static struct trace_slice slice_number(uint32_t i) {
+    int64_t start_ns = 1000 + i * 7919L % 100003;
+    bool kernel = i % 3;
+    return (struct trace_slice){.category = kernel ? TRACE_KERNEL : TRACE_COPY,
+                                .start_ns = start_ns,
+                                .end_ns = start_ns + i % 500,
+                                .device = i % 2,
+                                .stream = i % 301,
+                                .name_id = 1 + i % 97,
+                                .shape_id = kernel ? 1 + i % 11 : 0,
+                                .size_bytes = kernel ? 0 : i,
+                                .links = {i + 1},
+                                .link_count = 1,
+                                .link_shared = i % 5 == 0};
+}
+
+static void write_slices(uint32_t count, uint32_t per_block) {
+    struct trace_writer *writer = start();
+    for (uint32_t i = 0; i < count; i++) {
+        struct trace_slice slice = slice_number(i);
+        trace_write_slice(writer, &slice);
+        if (i % per_block == 0)
+            assert_true(trace_writer_flush(writer));
+    }
+    trace_writer_close(writer);
+}
+
+static void expect_a_prefix_of_the_slices(void) {
+    for (uint32_t i = 0; i < slices->len; i++) {
+        struct trace_slice wanted = slice_number(i),
+                           got = g_array_index(slices, struct trace_slice, i);
+#define SAME(field) assert_int_equal(got.field, wanted.field)
+        SAME(category), SAME(start_ns), SAME(end_ns), SAME(device), SAME(stream), SAME(name_id);
+        SAME(shape_id), SAME(size_bytes), SAME(links[0]), SAME(link_shared);
+    }
+}
+
+TEST(slices_come_back_as_they_were_written) {
+    write_slices(20000, 20000);
+    assert_true(trace_recognise(file->data, 64));
+    assert_int_equal(read_back(file->len, ""), TRACE_WHOLE);
+    assert_int_equal(slices->len, 20000);
+    expect_a_prefix_of_the_slices();
+}
+
+TEST(samples_survive_the_tables_filling_up) {
+    struct trace_writer *writer = start();
+    for (uint64_t i = 2; i < 60002; i++)
+        trace_write_sample(writer, &(struct trace_sample){(int64_t)i, 10, 42, i % 2},
+                           (uint64_t[]){i, 1}, 2);
+    trace_writer_close(writer);
+    assert_int_equal(read_back(file->len, ""), TRACE_WHOLE);
+    assert_int_equal(samples, 60000);
+}
+
+TEST(a_file_cut_anywhere_gives_what_came_before) {
+    write_slices(12, 4);
+    size_t cuts = 0;
+    for (size_t size = 1; size < file->len; size++) {
+        cuts += read_back(size, "cut short inside its header") == TRACE_CUT;
+        expect_a_prefix_of_the_slices();
+    }
+    assert_true(cuts > file->len / 2);
+    assert_int_equal(slices->len, 9);
+}
+
+TEST(zeros_after_a_crash_are_a_cut) {
+    write_slices(12, 4);
+    g_byte_array_append(file, (uint8_t[100]){0}, 100);
+    assert_int_equal(read_back(file->len, ""), TRACE_CUT);
+    assert_int_equal(slices->len, 12);
+}
+
+TEST(damage_never_changes_a_slice) {
+    write_slices(12, 4);
+    for (size_t at = 0; at < file->len; at++) {
+        file->data[at] ^= 0x15;
+        read_back(file->len, "");
+        expect_a_prefix_of_the_slices();
+        file->data[at] ^= 0x15;
+    }
+}
+
+TEST(a_newer_format_is_refused_by_name) {
+    write_slices(1, 1);
+    uint8_t *magic = memmem(file->data, file->len, "gpufed-trace", 12);
+    magic[13] = TRACE_FORMAT_VERSION + 1;
+    assert_int_equal(read_back(file->len, "trace format 2 is newer"), TRACE_REFUSED);
+}
+
+TEST(after_a_failed_write_nothing_more_is_written) {
+    struct trace_writer *writer = start();
+    write_limit = 0;
+    assert_false(trace_writer_flush(writer));
+    size_t size = file->len;
+    trace_write_notice(writer, "later");
+    trace_writer_close(writer);
+    assert_int_equal(file->len, size);
+}
+
+RUN_TESTS(CASE(slices_come_back_as_they_were_written), CASE(samples_survive_the_tables_filling_up),
+          CASE(a_file_cut_anywhere_gives_what_came_before), CASE(zeros_after_a_crash_are_a_cut),
+          CASE(damage_never_changes_a_slice), CASE(a_newer_format_is_refused_by_name),
+          CASE(after_a_failed_write_nothing_more_is_written))
