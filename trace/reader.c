@@ -173,7 +173,7 @@ static char *read_header(struct reader *reader, const struct trace_visitor *visi
 static enum trace_outcome read_file(trace_source read, void *source,
                                     const struct trace_visitor *visitor, bool whole,
                                     char **reason) {
-    g_autofree struct reader *reader = g_new0(struct reader, 1);
+    struct reader *reader = g_new0(struct reader, 1);
     reader->read = read;
     reader->source = source;
     *reason = read_header(reader, visitor);
@@ -182,9 +182,9 @@ static enum trace_outcome read_file(trace_source read, void *source,
     if (!*reason && reader->fault)
         *reason = g_strdup_printf("corrupt at byte %" G_GUINT64_FORMAT ": %s",
                                   reader->packet_offset, reader->fault);
-    if (*reason)
-        return TRACE_REFUSED;
-    return reader->cut ? TRACE_CUT : TRACE_WHOLE;
+    enum trace_outcome outcome = reader->cut ? TRACE_CUT : TRACE_WHOLE;
+    g_free(reader);
+    return *reason ? TRACE_REFUSED : outcome;
 }
 
 enum trace_outcome trace_read(trace_source read, void *source, const struct trace_visitor *visitor,

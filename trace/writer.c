@@ -1,5 +1,6 @@
 #include "writer.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -81,9 +82,10 @@ struct trace_writer *trace_writer_open(const struct trace_writer_owner *owner,
         free(writer);
         return NULL;
     }
-    uint64_t identity[] = {writer_hash(header->boot_id, strlen(header->boot_id)),
-                           (uint64_t)header->pid, (uint64_t)header->start_ns};
-    writer->salt = (uint32_t)(writer_hash(identity, sizeof identity) >> 33) | 1;
+    char identity[128];
+    snprintf(identity, sizeof identity, "%.64s %d %lld", header->boot_id, header->pid,
+             (long long)header->start_ns);
+    writer->salt = (uint32_t)(writer_hash(identity, strlen(identity)) >> 33) | 1;
     writer->pid = header->pid;
     writer->sample_sequence_id = writer_new_sequence(writer);
     write_header(writer, header);
