@@ -1,22 +1,37 @@
-# What the unit tests reach without CUDA.
-add_library(preload_tables STATIC recorder/queues.c recorder/strings.c)
-target_include_directories(preload_tables PUBLIC .)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+
+# All but the ways in, so that tests can link the same code.
+add_library(preload_core STATIC
+  libc_real.c libraries.c
+  device/activity.c device/api.c device/buffers.c device/callbacks.c device/cards.c
+  device/cupti_library.c device/cupti_search.c device/decode.c device/device_clock.c
+  device/tracer.c
+  host/interrupts.c host/modules.c host/proc.c host/sampler.c host/snapshot.c host/symbols.c
+  host/timers.c host/unwinder.c
+  recorder/calls.c recorder/demangle.c recorder/descriptors.c recorder/identity.c recorder/joins.c
+  recorder/notices.c recorder/queues.c recorder/scribe.c recorder/session.c recorder/strings.c
+  recorder/trace_file.c)
+target_include_directories(preload_core PUBLIC .)
+target_link_libraries(preload_core
+  PUBLIC cuda_headers PRIVATE trace_writer ${IBERTY_ARCHIVE} Threads::Threads ${CMAKE_DL_LIBS})
 
 add_library(preload SHARED
-  entry.c libraries.c
-  device/activity.c device/buffers.c device/callbacks.c device/cards.c device/cupti_library.c
-  device/device_clock.c device/tracer.c
-  hooks/driver.c hooks/hook.c hooks/runtime.c
-  host/interrupts.c host/modules.c host/proc.c host/sampler.c host/snapshot.c host/symbols.c
-  host/unwinder.c
-  recorder/calls.c recorder/demangle.c recorder/identity.c recorder/notices.c recorder/scribe.c
-  recorder/session.c recorder/trace_file.c)
-target_link_libraries(preload PRIVATE
-  preload_tables trace_writer cuda_headers ${IBERTY_ARCHIVE} Threads::Threads ${CMAKE_DL_LIBS} rt)
+  entry.c hooks/cupti.c hooks/driver.c hooks/hook.c hooks/libc.c hooks/runtime.c)
+target_link_libraries(preload PRIVATE preload_core)
 # nodelete: threads and a signal handler live in it. now: that handler must not enter the loader.
 target_link_options(preload PRIVATE
-  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,-z,nodelete,-z,now,--as-needed)
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,--exclude-libs,ALL
+  LINKER:-z,nodelete,-z,now,--as-needed)
 set_target_properties(preload PROPERTIES
   OUTPUT_NAME gpufed
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+
+foreach(major ${CUDA_MAJORS})
+  foreach(check signatures${major} signatures${major}_per_thread)
+    add_library(${check} OBJECT hooks/signatures.c)
+    target_link_libraries(${check} PRIVATE cuda${major}_headers)
+  endforeach()
+  target_compile_definitions(signatures${major}_per_thread PRIVATE
+    CUDA_API_PER_THREAD_DEFAULT_STREAM)
+endforeach()

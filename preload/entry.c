@@ -1,4 +1,5 @@
 // The two ways into the library besides its hooks: the dynamic loader and the CUDA driver.
+#include "libc_real.h"
 #include "recorder/session.h"
 
 #include <dlfcn.h>
@@ -7,7 +8,7 @@
 #include <stdlib.h>
 
 // The driver calls this while it initialises, whichever way the job reached it.
-int InitializeInjection(void) {
+__attribute__((visibility("default"))) int InitializeInjection(void) {
     session_start();
     return 1;
 }
@@ -15,6 +16,7 @@ int InitializeInjection(void) {
 // Every process on a host may run this, so it does nothing else.
 __attribute__((constructor)) static void offer_to_the_driver(void) {
     int job_errno = errno;
+    libc_find_functions();
     // Not plain setenv: bash has its own, which is not ready before main.
     int (*libc_setenv)(const char *, const char *, int) = dlsym(RTLD_NEXT, "setenv");
     Dl_info self;

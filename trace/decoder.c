@@ -175,16 +175,28 @@ static const char *take_sample(struct decoder *decoder, const Pb__Packet *packet
     return NULL;
 }
 
+static void take_health(const struct trace_visitor *visitor, const Pb__Health *from) {
+    struct trace_health health = {
+        .tracer = {.state = MIN(from->tracer_state, TRACE_TRACER_STATE_END - 1),
+                   .version = from->tracer_version,
+                   .error = from->tracer_error,
+                   .call_records = from->call_records},
+        .operations = from->operations,
+        .joined_operations = from->joined_operations,
+        .lost_calls = from->lost_calls,
+        .lost_operations = from->lost_operations,
+        .unfinished_operations = from->unfinished_operations,
+        .finished = from->finished};
+    visitor->health(visitor->context, &health);
+}
+
 static void take_note(const struct trace_visitor *visitor, const Pb__Note *note) {
     const Pb__Device *device = note->device;
-    const Pb__Health *health = note->health;
     if (device && visitor->device)
         visitor->device(visitor->context,
                         &(struct trace_device){device->index, device->name, device->uuid});
-    if (health && visitor->health)
-        visitor->health(visitor->context,
-                        &(struct trace_health){health->device_tracer_version, health->lost_calls,
-                                               health->lost_operations, health->finished});
+    if (note->health && visitor->health)
+        take_health(visitor, note->health);
     if (note->notice && visitor->notice)
         visitor->notice(visitor->context, note->notice);
 }

@@ -9,12 +9,8 @@ static const char *const category_names[TRACE_CATEGORY_END] = {
     [TRACE_MEMSET] = "memset", [TRACE_OVERHEAD] = "overhead", [TRACE_LOST] = "lost",
 };
 
-static bool on_stream(const struct trace_slice *slice) {
-    return slice->category >= TRACE_KERNEL && slice->category <= TRACE_MEMSET;
-}
-
 static uint64_t track_of(const struct trace_slice *slice) {
-    if (on_stream(slice))
+    if (trace_is_operation(slice->category))
         return (uint64_t)TRACE_KERNEL << 56 | (uint64_t)slice->device << 32 | slice->stream;
     return (uint64_t)slice->category << 56 | (slice->category == TRACE_CALL ? slice->tid : 0);
 }
@@ -30,7 +26,7 @@ static uint64_t describe_track(struct trace_writer *writer, const struct trace_s
     track.name = slice->category == TRACE_LOST ? "Not recorded" : "Tracer overhead";
     char name[48];
     Pb__Stream stream = PB__STREAM__INIT;
-    if (on_stream(slice)) {
+    if (trace_is_operation(slice->category)) {
         snprintf(name, sizeof name, "GPU %u stream %u", slice->device, slice->stream);
         stream.device = slice->device;
         stream.id = slice->stream;
@@ -168,7 +164,7 @@ static void add_begin(struct trace_writer *writer, struct lane *lane,
     uint64_t flows[TRACE_MAX_LINKS];
     for (size_t i = 0; i < slice->link_count; i++)
         flows[i] = writer_salted(writer, slice->links[i]);
-    if (slice->link_count && on_stream(slice) && !slice->link_shared) {
+    if (slice->link_count && trace_is_operation(slice->category) && !slice->link_shared) {
         event.has_terminating_flow_id = true;
         event.terminating_flow_id = flows[0];
     } else {

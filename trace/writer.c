@@ -117,12 +117,17 @@ void trace_write_device(struct trace_writer *writer, const struct trace_device *
 
 void trace_write_health(struct trace_writer *writer, const struct trace_health *from) {
     Pb__Health health = PB__HEALTH__INIT;
-    health.has_device_tracer_version = health.has_finished = true;
-    health.has_lost_calls = health.has_lost_operations = true;
-    health.device_tracer_version = from->device_tracer_version;
-    health.lost_calls = from->lost_calls;
-    health.lost_operations = from->lost_operations;
-    health.finished = from->finished;
+#define SET(field, value) (health.field = (value), health.has_##field = health.field != 0)
+    SET(tracer_state, from->tracer.state);
+    SET(tracer_version, from->tracer.version);
+    SET(tracer_error, from->tracer.error);
+    SET(call_records, from->tracer.call_records);
+    SET(operations, from->operations);
+    SET(joined_operations, from->joined_operations);
+    SET(lost_calls, from->lost_calls);
+    SET(lost_operations, from->lost_operations);
+    SET(unfinished_operations, from->unfinished_operations);
+    SET(finished, from->finished);
     Pb__Note note = PB__NOTE__INIT;
     note.health = &health;
     add_note(writer, &note);

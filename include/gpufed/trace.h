@@ -29,12 +29,31 @@ struct trace_device {
     const char *uuid;
 };
 
+enum trace_tracer_state {
+    TRACE_TRACER_MISSING, // Not found, too old, or it refused to start.
+    TRACE_TRACER_RUNNING,
+    TRACE_TRACER_TAKEN,  // Another tool has it.
+    TRACE_TRACER_FAILED, // It ran, and then shut itself down.
+    TRACE_TRACER_STATE_END,
+};
+
+// Of the device tracer, which is CUPTI.
+struct trace_tracer {
+    enum trace_tracer_state state;
+    uint32_t version;  // 0 where unknown.
+    uint32_t error;    // Its own code for why it did not start, or 0.
+    bool call_records; // Calls come from its records, as its callbacks could not be joined.
+};
+
 // Running totals: the last one in a file holds.
 struct trace_health {
-    uint32_t device_tracer_version; // 0 where device work is not being traced.
+    struct trace_tracer tracer;
+    uint64_t operations;
+    uint64_t joined_operations; // Those whose call was recorded too.
     uint64_t lost_calls;
     uint64_t lost_operations;
-    bool finished; // The process exited in order, and all it had was written.
+    uint64_t unfinished_operations; // Still queued or running when tracing ended.
+    bool finished;                  // The process exited in order, and all it had was written.
 };
 
 enum trace_category {
@@ -46,6 +65,10 @@ enum trace_category {
     TRACE_LOST,     // Records from this interval are missing.
     TRACE_CATEGORY_END,
 };
+
+static inline bool trace_is_operation(enum trace_category category) {
+    return category >= TRACE_KERNEL && category <= TRACE_MEMSET;
+}
 
 struct trace_slice {
     enum trace_category category;

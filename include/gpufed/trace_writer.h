@@ -27,7 +27,7 @@ struct trace_writer *trace_writer_open(const struct trace_writer_owner *owner,
                                        const struct trace_header *header);
 
 // Device work may overlap and come in any order; in order, it takes fewer tracks.
-// A thread's calls must come in order, after the thread has been named.
+// So may a thread's calls, once the thread has been named.
 void trace_write_slice(struct trace_writer *writer, const struct trace_slice *slice);
 void trace_write_thread(struct trace_writer *writer, uint32_t tid, const char *name);
 

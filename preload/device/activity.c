@@ -1,143 +1,93 @@
-// Newer releases append fields to each record and move none, so the oldest layout that has the
-// fields we need reads them all.
 #include "activity.h"
 
 #include "buffers.h"
-#include "device_clock.h"
+#include "decode.h"
 #include "recorder/clock.h"
-#include "recorder/queues.h"
+#include "recorder/notices.h"
 #include "recorder/session.h"
 #include "recorder/strings.h"
 
 #include <errno.h>
-#include <stdio.h>
 
-// The trace spells copies as PyTorch's profiler does, and the analyzer reads both alike.
-static const char *const copy_kinds[] = {"Unknown", "HtoD", "DtoH", "HtoA", "AtoH", "AtoA",
-                                         "AtoD",    "DtoA", "DtoD", "HtoH", "PtoP"};
-static const char *const memory_kinds[] = {"Unknown",       "Pageable",      "Pinned",
-                                           "Device",        "Array",         "Managed",
-                                           "Device Static", "Managed Static"};
-#define NAME_OF(names, kind) (names)[(kind) < sizeof(names) / sizeof *(names) ? (kind) : 0]
+// CUPTI maps the GPU's clock onto the host's only roughly. Beyond this, a time is nonsense.
+#define CLOCK_SLACK_NS (100 * NS_PER_MS)
 
-static const struct {
-    CUpti_ActivityOverheadKind kind;
-    const char *name;
-} own_overheads[] = {
-    // Buffer flushes are left out: they run on our thread, and hold up no other.
-    {CUPTI_ACTIVITY_OVERHEAD_CUPTI_INSTRUMENTATION, "CUPTI instrumentation"},
-    {CUPTI_ACTIVITY_OVERHEAD_CUPTI_RESOURCE, "CUPTI resources"},
-    {CUPTI_ACTIVITY_OVERHEAD_ACTIVITY_BUFFER_REQUEST, "CUPTI buffer request"},
-};
-
-static _Atomic uint64_t lost;
+static int64_t opened_ns;
 static _Atomic int64_t last_delivery_ns;
+static _Atomic uint64_t lost, unfinished;
+static atomic_bool ending;
 
-static void push(struct record record, uint64_t start, uint64_t end) {
-    record.start_ns = device_clock_convert(start);
-    record.end_ns = device_clock_convert(end);
-    // Work that was unfinished at a forced flush has no times.
-    if (start == 0 || end < start || record.start_ns <= 0)
-        lost++;
-    else
-        queues_push(&record);
-}
-
-// The four kinds of device work name these fields alike.
-#define PUSH_WORK(from, ...)                                       \
-    push((struct record){.device = (uint8_t)(from)->deviceId,      \
-                         .stream = (from)->streamId,               \
-                         .links = {(from)->correlationId},         \
-                         .link_count = (from)->correlationId != 0, \
-                         .link_shared = (from)->graphNodeId != 0,  \
-                         __VA_ARGS__},                             \
-         (from)->start, (from)->end)
-
-static void push_kernel(const CUpti_ActivityKernel9 *kernel) {
-    struct launch_shape shape = {{kernel->gridX, kernel->gridY, kernel->gridZ},
-                                 {kernel->blockX, kernel->blockY, kernel->blockZ}};
-    PUSH_WORK(kernel, .category = TRACE_KERNEL, .name_id = strings_name_id(kernel->name),
-              .shape_id = strings_shape_id(&shape));
-}
-
-static uint16_t copy_name_id(uint8_t kind, uint8_t source, uint8_t target) {
-    char name[64];
-    snprintf(name, sizeof name, "Memcpy %s (%s -> %s)", NAME_OF(copy_kinds, kind),
-             NAME_OF(memory_kinds, source), NAME_OF(memory_kinds, target));
-    return strings_name_id(name);
-}
-
-#define PUSH_COPY(copy)                                                  \
-    PUSH_WORK(copy, .category = TRACE_COPY, .size_bytes = (copy)->bytes, \
-              .name_id = copy_name_id((copy)->copyKind, (copy)->srcKind, (copy)->dstKind))
-
-static void push_memset(const CUpti_ActivityMemset4 *set) {
-    PUSH_WORK(set, .category = TRACE_MEMSET, .size_bytes = set->bytes,
-              .name_id = strings_name_id("Memset"));
-}
-
-static void push_overhead(const CUpti_ActivityOverhead *overhead) {
-    for (size_t i = 0; i < sizeof own_overheads / sizeof *own_overheads; i++)
-        if (overhead->overheadKind == own_overheads[i].kind && overhead->start)
-            push((struct record){.category = TRACE_OVERHEAD,
-                                 .name_id = strings_name_id(own_overheads[i].name)},
-                 overhead->start, overhead->end);
-}
-
-static void push_activity(const CUpti_Activity *activity) {
-    switch (activity->kind) {
-    case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
-        push_kernel((const CUpti_ActivityKernel9 *)activity);
-        break;
-    case CUPTI_ACTIVITY_KIND_MEMCPY:
-        PUSH_COPY((const CUpti_ActivityMemcpy5 *)activity);
-        break;
-    case CUPTI_ACTIVITY_KIND_MEMCPY2:
-        PUSH_COPY((const CUpti_ActivityMemcpyPtoP4 *)activity);
-        break;
-    case CUPTI_ACTIVITY_KIND_MEMSET:
-        push_memset((const CUpti_ActivityMemset4 *)activity);
-        break;
-    case CUPTI_ACTIVITY_KIND_OVERHEAD:
-        push_overhead((const CUpti_ActivityOverhead *)activity);
-        break;
-    default:
-        break;
-    }
-}
-
-// All that is known of a loss is that it came after the previous delivery.
-static void mark_lost(const char *why) {
-    queues_push(&(struct record){.category = TRACE_LOST,
-                                 .name_id = strings_name_id(why),
-                                 .start_ns = last_delivery_ns,
-                                 .end_ns = clock_now_ns()});
+bool activity_open(void) {
+    last_delivery_ns = opened_ns = clock_now_ns();
+    return buffers_open();
 }
 
 void activity_buffer_requested(uint8_t **buffer, size_t *size_bytes, size_t *max_records) {
-    int64_t never = 0;
-    atomic_compare_exchange_strong(&last_delivery_ns, &never, clock_now_ns());
-    *buffer = buffers_lend(size_bytes);
+    // Declining crashes older releases.
+    *buffer = buffers_lend((struct loan){clock_now_ns(), device_clock_fix()},
+                           cupti.version >= CUPTI_RELEASE_12_9, size_bytes);
     *max_records = 0; // As many as fit.
 }
 
-static void take_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, size_t valid_bytes) {
-    if (device_clock_calibrate())
-        mark_lost("Wall clock stepped");
+static void mark_lost(int64_t since_ns, const char *why) {
+    queues_push(&(struct record){.category = TRACE_LOST,
+                                 .name_id = strings_name_id(why),
+                                 .start_ns = since_ns,
+                                 .end_ns = clock_now_ns()});
+}
+
+// The length is kept as CUPTI measured it.
+static bool convert_times(struct record *record, const struct clock_span *clock) {
+    int64_t latest_ns = clock->to.time_ns + CLOCK_SLACK_NS;
+    if (record->start_ns <= 0 || record->end_ns < record->start_ns)
+        return false;
+    int64_t length_ns = record->end_ns - record->start_ns;
+    record->start_ns = device_clock_convert(clock, (uint64_t)record->start_ns);
+    if (record->start_ns <= 0 || record->start_ns < opened_ns - CLOCK_SLACK_NS ||
+        length_ns > latest_ns - record->start_ns)
+        return false;
+    record->end_ns = record->start_ns + length_ns;
+    return true;
+}
+
+static void take_activity(const CUpti_Activity *activity, const struct clock_span *clock) {
+    struct record record;
+    if (!decode_activity(activity, &record)) {
+        NOTICE_ONCE("CUPTI sent records of an unknown kind (%d), which are skipped",
+                    activity->kind);
+        return;
+    }
+    bool timeless = record.end_ns == 0;
+    if (record.category && !device_clock_stepped(clock) && convert_times(&record, clock))
+        queues_push(&record);
+    else if (trace_is_operation(record.category))
+        atomic_fetch_add(timeless && ending ? &unfinished : &lost, 1);
+}
+
+static void take_buffer(uint8_t *buffer, size_t valid_bytes, const struct loan *loan) {
+    struct clock_span clock = device_clock_since(loan->fix);
+    if (device_clock_stepped(&clock))
+        mark_lost(loan->lent_ns, "Wall clock stepped");
+    CUptiResult result;
+    for (CUpti_Activity *activity = NULL;
+         (result = cupti.ActivityGetNextRecord(buffer, valid_bytes, &activity)) == CUPTI_SUCCESS;)
+        take_activity(activity, &clock);
+    // A forced flush may also end a buffer in a record that CUPTI had not filled in.
+    if (result != CUPTI_ERROR_MAX_LIMIT_REACHED && !ending) {
+        lost++; // At the least.
+        mark_lost(loan->lent_ns, "Unreadable CUPTI buffer");
+        NOTICE_ONCE("CUPTI could not read a record of its own (error %d): the rest of that buffer "
+                    "is lost",
+                    result);
+    }
+}
+
+// All that is known of these is that they came after the previous delivery.
+static void take_dropped(CUcontext context, uint32_t stream) {
     size_t dropped = 0;
     if (cupti.ActivityGetNumDroppedRecords(context, stream, &dropped) == CUPTI_SUCCESS && dropped) {
         lost += dropped;
-        mark_lost("CUPTI dropped records");
-    }
-    CUptiResult result = CUPTI_ERROR_INVALID_PARAMETER;
-    if (buffers_readable(buffer))
-        for (CUpti_Activity *activity = NULL;
-             (result = cupti.ActivityGetNextRecord(buffer, valid_bytes, &activity)) ==
-             CUPTI_SUCCESS;)
-            push_activity(activity);
-    if (valid_bytes > 0 && result != CUPTI_ERROR_MAX_LIMIT_REACHED) {
-        lost++; // At the least.
-        mark_lost("Unreadable CUPTI buffer");
+        mark_lost(last_delivery_ns, "CUPTI dropped records");
     }
     last_delivery_ns = clock_now_ns();
 }
@@ -145,14 +95,27 @@ static void take_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, siz
 void activity_buffer_completed(CUcontext context, uint32_t stream, uint8_t *buffer,
                                size_t size_bytes, size_t valid_bytes) {
     (void)size_bytes;
+    const struct loan *loan = buffers_loan(buffer);
+    if (!loan)
+        return;
     int job_errno = errno;
-    if (session_recording())
-        take_buffer(context, stream, buffer, valid_bytes);
-    if (buffers_readable(buffer))
-        buffers_return(buffer);
+    if (session_state != SESSION_OVER) {
+        take_dropped(context, stream);
+        if (valid_bytes > 0)
+            take_buffer(buffer, valid_bytes, loan);
+    }
+    buffers_return(buffer);
     errno = job_errno;
+}
+
+void activity_expect_unfinished(void) {
+    ending = true;
 }
 
 uint64_t activity_lost(void) {
     return lost;
+}
+
+uint64_t activity_unfinished(void) {
+    return unfinished;
 }

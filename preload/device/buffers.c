@@ -5,46 +5,56 @@
 #include <stdatomic.h>
 
 // CUPTI keeps a buffer for each thread that launches. The large ones are of the size that NVIDIA
-// advises, and the small ones let a job have hundreds of such threads.
+// advises, and the small ones let a job have hundreds of such threads. The reserve is address space
+// only, until it is lent. No buffer is ever lent twice over: CUPTI reads back what it wrote.
 enum {
     LARGE_COUNT = 16,
     LARGE_BYTES = 1 << 20,
-    SMALL_COUNT = 256,
-    SMALL_BYTES = 32 << 10,
+    POOL_COUNT = LARGE_COUNT + 256,
+    SMALL_BYTES = 64 << 10, // A whole page on every system.
+    TOTAL_COUNT = POOL_COUNT + 4096,
     LARGE_TOTAL_BYTES = LARGE_COUNT * LARGE_BYTES,
-    POOL_BYTES = LARGE_TOTAL_BYTES + SMALL_COUNT * SMALL_BYTES,
+    TOTAL_BYTES = LARGE_TOTAL_BYTES + (TOTAL_COUNT - LARGE_COUNT) * SMALL_BYTES,
 };
 
-static uint8_t *pool; // The discard buffer follows it.
-static atomic_bool lent[LARGE_COUNT + SMALL_COUNT];
+static uint8_t *pool;
+static atomic_bool lent[TOTAL_COUNT];
+static struct loan loans[TOTAL_COUNT]; // Each belongs to whoever holds its buffer.
 static atomic_bool ever_lent;
 
 bool buffers_open(void) {
-    pool = reserve_zeroed(POOL_BYTES + LARGE_BYTES);
+    pool = reserve_zeroed(TOTAL_BYTES);
     return pool != NULL;
 }
 
-uint8_t *buffers_lend(size_t *size_bytes) {
+uint8_t *buffers_lend(struct loan loan, bool may_decline, size_t *size_bytes) {
     ever_lent = true;
     size_t offset = 0;
-    for (size_t i = 0; i < LARGE_COUNT + SMALL_COUNT; i++, offset += *size_bytes) {
+    for (size_t i = 0; i < (may_decline ? POOL_COUNT : TOTAL_COUNT); i++, offset += *size_bytes) {
         *size_bytes = i < LARGE_COUNT ? LARGE_BYTES : SMALL_BYTES;
-        if (!atomic_exchange(&lent[i], true))
+        if (!atomic_exchange(&lent[i], true)) {
+            loans[i] = loan;
             return pool + offset;
+        }
     }
-    *size_bytes = LARGE_BYTES;
-    return pool + POOL_BYTES;
+    *size_bytes = 0;
+    return NULL;
 }
 
-bool buffers_readable(const uint8_t *buffer) {
-    return (uintptr_t)buffer - (uintptr_t)pool < POOL_BYTES;
+static size_t index_of(const uint8_t *buffer) {
+    size_t offset = (uintptr_t)buffer - (uintptr_t)pool;
+    return offset < LARGE_TOTAL_BYTES ? offset / LARGE_BYTES
+                                      : LARGE_COUNT + (offset - LARGE_TOTAL_BYTES) / SMALL_BYTES;
 }
 
-void buffers_return(const uint8_t *buffer) {
-    size_t offset = (size_t)(buffer - pool);
-    lent[offset < LARGE_TOTAL_BYTES ? offset / LARGE_BYTES
-                                    : LARGE_COUNT + (offset - LARGE_TOTAL_BYTES) / SMALL_BYTES] =
-        false;
+const struct loan *buffers_loan(const uint8_t *buffer) {
+    return index_of(buffer) < TOTAL_COUNT ? &loans[index_of(buffer)] : NULL;
+}
+
+void buffers_return(uint8_t *buffer) {
+    if (index_of(buffer) >= LARGE_COUNT) // A burst of threads must not cost memory for good.
+        madvise(buffer, SMALL_BYTES, MADV_DONTNEED);
+    lent[index_of(buffer)] = false;
 }
 
 bool buffers_ever_lent(void) {

@@ -5,3 +5,7 @@
 
 // Becomes CUPTI's one subscriber, which fails while another tool is.
 CUptiResult callbacks_subscribe(void);
+void callbacks_unsubscribe(void);
+
+// Whether a call that issues device work has returned, which shows that CUDA is fully up.
+bool callbacks_saw_work(void);

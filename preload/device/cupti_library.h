@@ -6,21 +6,39 @@
 #include <cupti_version.h>
 #include <stdbool.h>
 
+// As cuptiGetVersion numbers them.
+enum {
+    CUPTI_RELEASE_12_1 = 18, // 11.8 and 12.0 say so too. The oldest whose records are known.
+    CUPTI_RELEASE_12_4 = 22,
+    CUPTI_RELEASE_12_9 = 27,
+    CUPTI_RELEASE_UNCHECKED = 130600, // tests/system/test_real_cupti.py covers those before.
+};
+
 #define CUPTI_FUNCTIONS(X)       \
     X(GetVersion)                \
     X(GetResultString)           \
     X(GetTimestamp)              \
     X(GetCallbackName)           \
     X(Subscribe)                 \
+    X(Unsubscribe)               \
     X(EnableCallback)            \
+    X(SetThreadIdType)           \
     X(ActivityRegisterCallbacks) \
     X(ActivityEnable)            \
+    X(ActivityDisable)           \
     X(ActivityFlushAll)          \
     X(ActivityGetNextRecord)     \
     X(ActivityGetNumDroppedRecords)
+// NULL before 12.5.
+#define CUPTI_NEWER_FUNCTIONS(X) X(ActivityEnableDriverApi) X(ActivityEnableRuntimeApi)
 
 #define CUPTI_MEMBER(name) __typeof__(cupti##name) *(name);
-extern struct cupti_functions { CUPTI_FUNCTIONS(CUPTI_MEMBER) } cupti;
+extern struct cupti_library {
+    CUPTI_FUNCTIONS(CUPTI_MEMBER)
+    CUPTI_NEWER_FUNCTIONS(CUPTI_MEMBER)
+    uint32_t version;
+} cupti;
 
 // Fills `cupti`, or posts a notice that says how to get the library.
+// Only once the driver is loaded: without one, some releases crash in any call.
 bool cupti_library_open(void);

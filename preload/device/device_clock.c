@@ -7,35 +7,68 @@
 #include <stdlib.h>
 
 enum {
-    ATTEMPTS = 5,      // The tightest is used, as the thread may be preempted inside any one.
-    NOISE_NS = 1000,   // Following a smaller change would only jitter the gaps.
-    STEP_NS = 1000000, // More than slewing can do between two calibrations.
+    ATTEMPTS = 5,         // The tightest is used, as the thread may be preempted inside any one.
+    NOISE_NS = 1000,      // Following a smaller change would only jitter the gaps.
+    STEP_NS = 1000000,    // A change beyond this and the drift is a step.
+    DRIFT_DIVISOR = 1000, // Twice the rate at which the kernel slews a clock.
 };
 
-static _Atomic int64_t offset_ns;
-static atomic_bool calibrated;
+// A reader may pair one fix's time with the next one's offset, which errs by a moment's drift.
+static struct shared_fix { _Atomic int64_t time_ns, offset_ns; } first, latest;
 
-bool device_clock_calibrate(void) {
-    int64_t measured_ns = 0, error_ns = INT64_MAX;
+static struct clock_fix load(const struct shared_fix *fix) {
+    int64_t time_ns = fix->time_ns; // First, as it is stored last.
+    return (struct clock_fix){time_ns, fix->offset_ns};
+}
+
+static void store(struct shared_fix *fix, struct clock_fix value) {
+    fix->offset_ns = value.offset_ns;
+    fix->time_ns = value.time_ns;
+}
+
+void device_clock_calibrate(void) {
+    struct clock_fix measured = {0}, known = load(&latest);
+    int64_t error_ns = INT64_MAX;
     for (int i = 0; i < ATTEMPTS; i++) {
         uint64_t theirs_ns;
         int64_t before_ns = clock_now_ns();
         if (cupti.GetTimestamp(&theirs_ns) != CUPTI_SUCCESS)
-            return false;
+            return;
         int64_t half_ns = (clock_now_ns() - before_ns) / 2;
         if (half_ns < error_ns) {
             error_ns = half_ns;
-            measured_ns = before_ns + half_ns - (int64_t)theirs_ns;
+            measured = (struct clock_fix){before_ns, before_ns + half_ns - (int64_t)theirs_ns};
         }
     }
-    int64_t change_ns = llabs(measured_ns - offset_ns) - error_ns;
-    bool stepped = calibrated && change_ns > STEP_NS;
-    if (!calibrated || change_ns > NOISE_NS)
-        offset_ns = measured_ns;
-    calibrated = true;
-    return stepped;
+    if (!known.time_ns)
+        store(&first, measured);
+    else if (llabs(measured.offset_ns - known.offset_ns) - error_ns <= NOISE_NS)
+        measured.offset_ns = known.offset_ns;
+    store(&latest, measured);
 }
 
-int64_t device_clock_convert(uint64_t cupti_ns) {
-    return (int64_t)cupti_ns + offset_ns;
+struct clock_fix device_clock_fix(void) {
+    return load(&latest);
+}
+
+struct clock_span device_clock_since(struct clock_fix from) {
+    device_clock_calibrate();
+    return (struct clock_span){from.time_ns ? from : load(&first), load(&latest)};
+}
+
+bool device_clock_stepped(const struct clock_span *span) {
+    return llabs(span->to.offset_ns - span->from.offset_ns) >
+           STEP_NS + (span->to.time_ns - span->from.time_ns) / DRIFT_DIVISOR;
+}
+
+int64_t device_clock_convert(const struct clock_span *span, uint64_t cupti_ns) {
+    // Unsigned, as a damaged record may hold anything.
+    int64_t rough_ns = (int64_t)(cupti_ns + (uint64_t)span->to.offset_ns);
+    if (rough_ns >= span->to.time_ns || rough_ns <= 0)
+        return rough_ns;
+    double back = 1; // How far from the later fix towards the earlier one.
+    if (rough_ns > span->from.time_ns)
+        back =
+            (double)(span->to.time_ns - rough_ns) / (double)(span->to.time_ns - span->from.time_ns);
+    return rough_ns + (int64_t)(back * (double)(span->from.offset_ns - span->to.offset_ns));
 }

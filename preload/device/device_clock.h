@@ -1,10 +1,27 @@
-// Converts CUPTI's times, which follow the wall clock, to the trace's clock.
+// Converts CUPTI's times, which follow the wall clock, to the trace's clock. Any thread.
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
-// Any thread, once records flow: CUDA 13's clock is wrong before that.
-// Returns true if the wall clock has been stepped since the last time.
-bool device_clock_calibrate(void);
-int64_t device_clock_convert(uint64_t cupti_ns);
+// How the two clocks stood at one moment.
+struct clock_fix {
+    int64_t time_ns; // 0 where there is no fix.
+    int64_t offset_ns;
+};
+
+// Converts the times from between two fixes.
+struct clock_span {
+    struct clock_fix from, to;
+};
+
+// Only once work has been issued: CUDA 13's clock is wrong before that.
+void device_clock_calibrate(void);
+// The latest fix. It does not call CUPTI.
+struct clock_fix device_clock_fix(void);
+
+// Calibrates, and gives the span from an earlier fix until now.
+struct clock_span device_clock_since(struct clock_fix from);
+// Whether the wall clock was set in that time, which leaves no way to convert.
+bool device_clock_stepped(const struct clock_span *span);
+int64_t device_clock_convert(const struct clock_span *span, uint64_t cupti_ns);

@@ -18,9 +18,8 @@ static void *resolve(const struct hook *hook) {
     // First, so that another preloaded library that hooks the same call is not skipped.
     void *real = look_up(RTLD_NEXT, hook);
     // Python loads its extensions, and so CUDA, with RTLD_LOCAL, where RTLD_NEXT cannot see.
-    const char *prefix = hook->version ? "libcudart" : "libcuda.";
     char path[PATH_MAX];
-    for (unsigned i = 0; !real && libraries_find_loaded(prefix, i, path); i++) {
+    for (unsigned i = 0; !real && libraries_find_loaded(hook->library, i, path); i++) {
         void *library = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
         real = library ? look_up(library, hook) : NULL;
         if (library && !real) // Otherwise it stays open, as its address is kept.

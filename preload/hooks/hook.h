@@ -7,7 +7,8 @@
 
 struct hook {
     const char *name;
-    const char *version; // The runtime's symbol version, or NULL for the driver.
+    const char *library; // How its file's name starts.
+    const char *version; // The symbol's, or NULL for the driver.
     void *_Atomic real;
     _Atomic uint16_t name_id;
 };
@@ -18,18 +19,21 @@ void *hook_real(struct hook *hook);
 unsigned hook_enter(struct hook *hook);
 void hook_leave(unsigned token, bool succeeded);
 
+// The version script then hides the function, and leaves only its versioned name.
+#define HOOK_EXPORTED __attribute__((visibility("default")))
+
 // Defines `function`, exported as `symbol`, from the parameter types of the call that it forwards.
-#define HOOK(function, symbol, name_text, version_text, result_type, missing, ...)  \
-    result_type function(HOOK_EACH(HOOK_PARAMETER, __VA_ARGS__)) {                  \
-        static struct hook hook = {.name = (name_text), .version = (version_text)}; \
-        result_type (*real)(__VA_ARGS__) = hook_real(&hook);                        \
-        if (!real)                                                                  \
-            return missing;                                                         \
-        unsigned token = hook_enter(&hook);                                         \
-        result_type result = real(HOOK_EACH(HOOK_ARGUMENT, __VA_ARGS__));           \
-        hook_leave(token, result == 0);                                             \
-        return result;                                                              \
-    }                                                                               \
+#define HOOK(function, symbol, name, library, version, result_type, missing, ...) \
+    HOOK_EXPORTED result_type function(HOOK_EACH(HOOK_PARAMETER, __VA_ARGS__)) {  \
+        static struct hook hook = {name, library, version, NULL, 0};              \
+        result_type (*real)(__VA_ARGS__) = hook_real(&hook);                      \
+        if (!real)                                                                \
+            return missing;                                                       \
+        unsigned token = hook_enter(&hook);                                       \
+        result_type result = real(HOOK_EACH(HOOK_ARGUMENT, __VA_ARGS__));         \
+        hook_leave(token, result == 0);                                           \
+        return result;                                                            \
+    }                                                                             \
     __asm__(".symver " #function ", " symbol);
 
 #define HOOK_CHECK(name, result_type, ...)                                                   \

@@ -1,8 +1,9 @@
 #include "interrupts.h"
 
-#include "proc.h"
+#include "libc_real.h"
 #include "recorder/clock.h"
 #include "recorder/reserve.h"
+#include "timers.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -12,7 +13,6 @@
 
 enum {
     SLOTS = 32,
-    NS_PER_US = 1000,
 };
 
 enum slot_state {
@@ -27,18 +27,19 @@ static struct slot {
     struct trace_sample sample;
     struct snapshot snapshot;
 } * slots;
+static struct sigaction jobs_action;
 
 // A signal handler. It only copies: unwinding here would deadlock against the loader's lock.
 static void on_timer(int signal, siginfo_t *info, void *context) {
     (void)signal;
-    if (info->si_code != SI_TIMER)
+    int64_t period_ns = timers_period_ns(info);
+    if (!period_ns)
         return;
     int job_errno = errno;
     for (struct slot *slot = slots; slot < slots + SLOTS; slot++) {
         enum slot_state expected = SLOT_FREE;
         if (!atomic_compare_exchange_strong(&slot->state, &expected, SLOT_FILLING))
             continue;
-        int64_t period_ns = (int64_t)info->si_value.sival_int * NS_PER_US;
         slot->sample = (struct trace_sample){.time_ns = clock_now_ns(),
                                              .period_ns = period_ns * (1 + info->si_overrun),
                                              .tid = (uint32_t)syscall(SYS_gettid),
@@ -50,34 +51,36 @@ static void on_timer(int signal, siginfo_t *info, void *context) {
     errno = job_errno;
 }
 
-bool interrupts_open(void) {
+static bool installed(void) {
     struct sigaction current;
+    return REAL(sigaction)(SIGURG, NULL, &current) == 0 && current.sa_sigaction == on_timer;
+}
+
+void interrupts_open(void) {
     slots = reserve_zeroed(SLOTS * sizeof *slots);
-    if (!slots || sigaction(SIGURG, NULL, &current) != 0 || current.sa_handler != SIG_DFL)
-        return false;
+    if (!slots || REAL(sigaction)(SIGURG, NULL, &jobs_action) != 0 ||
+        jobs_action.sa_handler != SIG_DFL)
+        return;
     struct sigaction ours = {.sa_sigaction = on_timer,
                              .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
-    return sigaction(SIGURG, &ours, NULL) == 0;
+    if (REAL(sigaction)(SIGURG, &ours, NULL) == 0)
+        timers_allow();
 }
 
-bool interrupts_still_ours(void) {
-    struct sigaction current;
-    return sigaction(SIGURG, NULL, &current) == 0 && current.sa_sigaction == on_timer;
+void interrupts_give_back(void) {
+    timers_forbid();
+    if (installed()) // Setting the default also discards the signals that are on their way.
+        REAL(sigaction)(SIGURG, &jobs_action, NULL);
 }
 
-bool interrupts_start(uint32_t tid, int64_t period_ns, timer_t *timer) {
-    // Such a thread could pick the signal up later, in sigwait or ppoll.
-    if (proc_thread_blocks_signal(tid, SIGURG))
-        return false;
-    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
-                             .sigev_signo = SIGURG,
-                             .sigev_value.sival_int = (int)(period_ns / NS_PER_US)};
-    event._sigev_un._tid = (pid_t)tid;
-    if (timer_create(proc_thread_cpu_clock(tid), &event, timer) != 0)
-        return false;
-    struct timespec period = clock_timespec(period_ns);
-    timer_settime(*timer, 0, &(struct itimerspec){period, period}, NULL);
-    return true;
+void interrupts_conceal(struct sigaction *reported) {
+    if (reported->sa_sigaction == on_timer)
+        *reported = jobs_action;
+}
+
+void interrupts_check(void) {
+    if (timers_allowed() && !installed())
+        timers_forbid();
 }
 
 void interrupts_collect(void (*take)(void *context, const struct trace_sample *sample,

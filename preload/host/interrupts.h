@@ -1,20 +1,24 @@
-// Snapshots of running threads. A timer on a thread's own CPU clock fires only while the thread
-// runs, so no blocking call is ever interrupted. The signal is SIGURG, which is ignored by default:
-// one that outlives our handler does nothing. For the writer's thread.
+// Snapshots of running threads, taken in a signal handler. The signal is SIGURG, which is ignored
+// by default: one that outlives our handler does nothing. It is only borrowed from the job.
 #pragma once
 
 #include "gpufed/trace.h"
 #include "snapshot.h"
 
-#include <time.h>
+#include <signal.h>
 
 // Installs the handler, unless the job has its own use for the signal.
-bool interrupts_open(void);
-// False once the job has replaced the handler. All timers must then be stopped.
-bool interrupts_still_ours(void);
+void interrupts_open(void);
 
-bool interrupts_start(uint32_t tid, int64_t period_ns, timer_t *timer);
+// Stops the timers and puts back what the job had. Safe in a signal handler and in a child.
+void interrupts_give_back(void);
+// Replaces a report of our handler with what the job had. Likewise safe.
+void interrupts_conceal(struct sigaction *reported);
 
+// The rest is for the writer's thread.
+
+// Gives the signal up if the job has taken it by a route that no hook sees.
+void interrupts_check(void);
 // Hands over each snapshot taken since the last time.
 void interrupts_collect(void (*take)(void *context, const struct trace_sample *sample,
                                      const struct snapshot *snapshot),

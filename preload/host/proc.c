@@ -1,9 +1,11 @@
 #include "proc.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -40,6 +42,15 @@ bool proc_thread_blocks_signal(uint32_t tid, int signal) {
 // The kernel's encoding, which pthread_getcpuclockid computes from a pthread_t that we lack.
 clockid_t proc_thread_cpu_clock(uint32_t tid) {
     return (clockid_t)(~tid << 3 | 6);
+}
+
+bool proc_only_threads_left(int count) {
+    // The folder has two links, and one for each thread. An ended main thread stays listed, but
+    // loses its program.
+    struct stat tasks;
+    char target;
+    return stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink == (nlink_t)count + 3 &&
+           readlink("/proc/self/exe", &target, 1) < 0 && errno == ENOENT;
 }
 
 enum proc_position proc_thread_position(uint32_t tid, uint64_t *sp, uint64_t *pc) {

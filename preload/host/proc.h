@@ -19,6 +19,9 @@ const char *proc_thread_name(uint32_t tid, char name[PROC_NAME_BYTES]);
 bool proc_thread_blocks_signal(uint32_t tid, int signal);
 clockid_t proc_thread_cpu_clock(uint32_t tid);
 
+// Whether the main thread has ended, and no more than this many others live. Opens no file.
+bool proc_only_threads_left(int count);
+
 enum proc_position {
     PROC_RUNNING,
     PROC_BLOCKED, // With its stack pointer and program counter.

@@ -7,6 +7,7 @@
 #include "recorder/clock.h"
 #include "recorder/notices.h"
 #include "symbols.h"
+#include "timers.h"
 #include "unwinder.h"
 
 #include <dirent.h>
@@ -17,7 +18,7 @@
 #define LONGEST_TICK_NS (10 * NS_PER_MS)
 #define DISCOVERY_PERIOD_NS (100 * NS_PER_MS)
 enum {
-    MAX_THREADS = 512,
+    MAX_THREADS = TIMERS_MAX,
     UNFAVOURED_SLOWDOWN = 10,
 };
 
@@ -25,8 +26,7 @@ static struct thread {
     uint32_t tid;
     bool favoured;
     bool ours;
-    bool has_timer;
-    timer_t timer;
+    struct timer *timer;
     int64_t due_ns;
     // A blocked thread's stack holds for as long as its CPU clock stands still.
     int64_t cpu_ns;
@@ -37,7 +37,6 @@ static size_t thread_count;
 
 static int64_t period_ns; // 0 when sampling is off.
 static int64_t discovery_due_ns;
-static bool interrupting;
 
 static long configured_hz(void) {
     const char *text = getenv(GPUFED_SAMPLE_HZ);
@@ -59,7 +58,7 @@ void sampler_open(void) {
     period_ns = NS_PER_S / hz;
     if (!unwinder_open())
         notice("stacks have one frame only: libunwind (package libunwind8) was not found");
-    interrupting = interrupts_open();
+    interrupts_open();
 }
 
 int64_t sampler_tick_ns(void) {
@@ -70,16 +69,10 @@ static int64_t period_of(const struct thread *thread) {
     return thread->favoured ? period_ns : period_ns * UNFAVOURED_SLOWDOWN;
 }
 
-static void stop_timer(struct thread *thread) {
-    if (thread->has_timer)
-        timer_delete(thread->timer);
-    thread->has_timer = false;
-}
-
 static void restart_timer(struct thread *thread) {
-    stop_timer(thread);
-    thread->has_timer =
-        interrupting && interrupts_start(thread->tid, period_of(thread), &thread->timer);
+    if (!thread->timer)
+        thread->timer = timers_add(thread->tid);
+    timers_start(thread->timer, period_of(thread));
 }
 
 static struct thread *find_thread(uint32_t tid) {
@@ -157,8 +150,13 @@ static bool sample_if_blocked(struct trace_writer *writer, struct thread *thread
     read_blocked_stack(thread, cpu_ns);
     struct trace_sample sample = {
         .time_ns = now_ns, .period_ns = period_of(thread), .tid = thread->tid};
-    if (thread->depth)
+    if (thread->depth) {
         trace_write_sample(writer, &sample, thread->stack, thread->depth);
+    } else if (!timers_running(thread->timer)) { // Its state is known, though its stack is not.
+        sample.running = true;
+        trace_write_sample(writer, &sample, &(uint64_t){FRAME_UNKNOWN}, 1);
+        restart_timer(thread);
+    }
     return true;
 }
 
@@ -171,8 +169,7 @@ static void write_running(void *writer, const struct trace_sample *sample,
 void sampler_tick(struct trace_writer *writer) {
     if (!period_ns)
         return;
-    if (interrupting && !interrupts_still_ours())
-        sampler_stop();
+    interrupts_check();
     if (modules_refresh()) {
         unwinder_forget();
         trace_forget_frames(writer);
@@ -186,14 +183,12 @@ void sampler_tick(struct trace_writer *writer) {
         struct thread *thread = &threads[i];
         if (thread->ours || now_ns < thread->due_ns || sample_if_blocked(writer, thread))
             continue;
-        stop_timer(thread);
+        timers_remove(thread->timer);
         *thread = threads[--thread_count];
     }
     interrupts_collect(write_running, writer);
 }
 
 void sampler_stop(void) {
-    interrupting = false;
-    for (size_t i = 0; i < thread_count; i++)
-        stop_timer(&threads[i]);
+    timers_forbid();
 }

@@ -129,6 +129,8 @@ bool unwinder_open(void) {
                                  .access_mem = access_memory,
                                  .access_reg = access_register};
     space = unwind.create_space(&accessors, 0);
+    // This opens libunwind's pipe. It must be among the job's descriptors, not the writer's own:
+    // the job may use the same libunwind.
     if (space)
         unwind.set_caching(space, UNW_CACHE_GLOBAL);
     return space != NULL;

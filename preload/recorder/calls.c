@@ -3,6 +3,10 @@
 #include "clock.h"
 #include "queues.h"
 
+#include <stdatomic.h>
+
+static atomic_bool muted;
+
 static _Thread_local struct {
     unsigned depth;
     struct record record;
@@ -26,12 +30,16 @@ void calls_link(uint32_t correlation_id) {
 
 void calls_leave(unsigned depth, bool succeeded) {
     open_call.depth = depth - 1;
-    if (open_call.depth > 0)
+    if (open_call.depth > 0 || atomic_load_explicit(&muted, memory_order_relaxed))
         return;
     open_call.record.end_ns = clock_now_ns();
     if (!succeeded) // No device work will follow, and none should be missed.
         open_call.record.link_count = 0;
     queues_push(&open_call.record);
+}
+
+void calls_mute(bool mute) {
+    muted = mute;
 }
 
 unsigned calls_depth(void) {

@@ -12,5 +12,7 @@ unsigned calls_enter(uint16_t name_id);
 void calls_link(uint32_t correlation_id);
 // Also closes any deeper level whose exit never came.
 void calls_leave(unsigned depth, bool succeeded);
+// Discards calls, on every thread, while they are recorded some other way.
+void calls_mute(bool mute);
 // The depth of the innermost open level, or 0.
 unsigned calls_depth(void);

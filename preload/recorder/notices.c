@@ -15,21 +15,24 @@ enum {
 };
 
 static struct {
-    atomic_bool ready;
+    atomic_bool ready, printed;
     char text[NOTICE_BYTES];
 } notices[MAX_NOTICES];
 static atomic_uint posted;
 static unsigned taken;
+static _Thread_local bool deferred;
 
-// The job's stderr may be a pipe that nobody reads any more, and that must not kill it.
-static void print_without_sigpipe(const char *line) {
-    sigset_t pipe_only, before, pending;
-    sigemptyset(&pipe_only);
-    sigaddset(&pipe_only, SIGPIPE);
-    pthread_sigmask(SIG_BLOCK, &pipe_only, &before);
+// The job's stderr may be a pipe that nobody reads, or a file at its limit. Neither must kill it.
+static void print_without_signals(const char *line) {
+    sigset_t fatal, before, pending;
+    sigemptyset(&fatal);
+    sigaddset(&fatal, SIGPIPE);
+    sigaddset(&fatal, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &fatal, &before);
     sigpending(&pending);
-    if (write(STDERR_FILENO, line, strlen(line)) < 0 && !sigismember(&pending, SIGPIPE))
-        sigtimedwait(&pipe_only, NULL, &(struct timespec){0});
+    if (write(STDERR_FILENO, line, strlen(line)) < 0 && !sigismember(&pending, SIGPIPE) &&
+        !sigismember(&pending, SIGXFSZ))
+        sigtimedwait(&fatal, NULL, &(struct timespec){0});
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
@@ -41,11 +44,26 @@ void notice(const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(notices[index].text, NOTICE_BYTES, format, arguments);
     va_end(arguments);
+    for (char *at = notices[index].text; *at; at++) // A path or a variable may hold anything.
+        if ((unsigned char)*at < ' ')
+            *at = '?';
     notices[index].ready = true;
+    if (!deferred)
+        notices_print();
+}
 
-    char line[NOTICE_BYTES + 16];
-    snprintf(line, sizeof line, "gpufed: %s\n", notices[index].text);
-    print_without_sigpipe(line);
+void notices_defer(void) {
+    deferred = true;
+}
+
+void notices_print(void) {
+    for (unsigned i = 0; i < MAX_NOTICES; i++) {
+        if (!notices[i].ready || atomic_exchange(&notices[i].printed, true))
+            continue;
+        char line[NOTICE_BYTES + 16];
+        stpcpy(stpcpy(stpcpy(line, "gpufed: "), notices[i].text), "\n");
+        print_without_signals(line);
+    }
 }
 
 const char *notices_next(void) {

@@ -2,8 +2,22 @@
 // that the verdict can repeat it.
 #pragma once
 
+#include <stdatomic.h>
+
 // Any thread. Only the first few are kept or shown.
 __attribute__((format(printf, 1, 2))) void notice(const char *format, ...);
+
+#define NOTICE_ONCE(...)                              \
+    do {                                              \
+        static atomic_flag posted = ATOMIC_FLAG_INIT; \
+        if (!atomic_flag_test_and_set(&posted))       \
+            notice(__VA_ARGS__);                      \
+    } while (0)
+
+// For a thread that lacks the job's stderr: its notices wait until another calls notices_print.
+void notices_defer(void);
+// Safe in a signal handler.
+void notices_print(void);
 
 // The writer's thread. Returns NULL when none is waiting.
 const char *notices_next(void);

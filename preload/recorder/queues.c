@@ -114,7 +114,8 @@ static bool drain_queue(struct queue *queue, queue_sink sink) {
         uint32_t next = block->next; // Before the count: a block is linked on only when full.
         for (uint32_t count = block->count; queue->read_count < count; any = true) {
             const struct record *record = &block->records[queue->read_count++];
-            bool first_call = record->category == TRACE_CALL && !queue->has_called;
+            bool first_call =
+                record->category == TRACE_CALL && !record->track && !queue->has_called;
             queue->has_called |= first_call;
             sink(record, queue->tid, first_call);
         }

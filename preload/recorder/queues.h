@@ -10,7 +10,7 @@ struct record {
     int64_t end_ns;
     uint64_t size_bytes;
     uint32_t links[TRACE_MAX_LINKS];
-    uint32_t stream;
+    uint32_t track; // A stream; for a call, its thread where that is not the one that pushes it.
     uint16_t name_id;
     uint16_t shape_id;
     uint8_t device;

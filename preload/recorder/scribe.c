@@ -10,6 +10,7 @@
 #include "host/sampler.h"
 #include "host/symbols.h"
 #include "identity.h"
+#include "joins.h"
 #include "notices.h"
 #include "queues.h"
 #include "reserve.h"
@@ -22,6 +23,7 @@
 #define FLUSH_PERIOD_NS (200 * NS_PER_MS)
 enum {
     HELD_RECORDS = 16384,
+    NAMED_THREADS = 256,
 };
 
 static struct trace_writer *writer;
@@ -65,7 +67,7 @@ bool scribe_open(void) {
     struct trace_writer_owner owner = {NULL, write_bytes, spell_name, spell_shape, spell_frame};
     held = reserve_zeroed(HELD_RECORDS * sizeof *held);
     writer = held ? trace_writer_open(&owner, &header) : NULL;
-    last_drain_ns = header.start_ns;
+    last_drain_ns = last_flush_ns = header.start_ns;
     if (!writer)
         notice("not recording: out of memory");
     return writer && trace_writer_flush(writer);
@@ -77,7 +79,7 @@ static void write_record(const struct record *record, uint32_t tid) {
                                 .end_ns = record->end_ns,
                                 .tid = tid,
                                 .device = record->device,
-                                .stream = record->stream,
+                                .stream = record->track,
                                 .name_id = record->name_id,
                                 .shape_id = record->shape_id,
                                 .size_bytes = record->size_bytes,
@@ -98,24 +100,45 @@ static void write_held(void) {
     for (const struct trace_device *card; (card = cards_get(cards_written)); cards_written++)
         trace_write_device(writer, card);
     qsort(held, held_count, sizeof *held, by_start);
-    for (size_t i = 0; i < held_count; i++)
-        write_record(&held[i], 0);
+    for (size_t i = 0; i < held_count; i++) {
+        if (trace_is_operation(held[i].category))
+            joins_add_operation(&held[i]);
+        write_record(&held[i], held[i].track);
+    }
     held_count = 0;
 }
 
+static void name_thread(uint32_t tid) {
+    char name[PROC_NAME_BYTES];
+    trace_write_thread(writer, tid, proc_thread_name(tid, name));
+    sampler_favour(tid);
+}
+
 static void take_record(const struct record *record, uint32_t tid, bool first_call) {
-    if (first_call) {
-        char name[PROC_NAME_BYTES];
-        trace_write_thread(writer, tid, proc_thread_name(tid, name));
-        sampler_favour(tid);
-    }
+    static uint32_t named[NAMED_THREADS]; // Those in CUPTI's records. Naming one again is harmless.
+    if (first_call)
+        name_thread(tid);
     if (record->category == TRACE_CALL) {
-        write_record(record, tid);
-        return;
+        joins_add_call(record);
+        if (!record->track) {
+            write_record(record, tid);
+            return;
+        }
+        if (named[record->track % NAMED_THREADS] != record->track)
+            name_thread(record->track);
+        named[record->track % NAMED_THREADS] = record->track;
     }
     held[held_count++] = *record;
     if (held_count == HELD_RECORDS)
         write_held();
+}
+
+static void write_lost(int64_t since_ns, const char *why) {
+    write_record(&(struct record){.category = TRACE_LOST,
+                                  .name_id = strings_name_id(why),
+                                  .start_ns = since_ns,
+                                  .end_ns = clock_now_ns()},
+                 0);
 }
 
 static void drain(void) {
@@ -123,23 +146,25 @@ static void drain(void) {
     queues_drain(take_record);
     uint64_t lost = queues_lost_calls() + queues_lost_operations();
     if (lost != lost_at_last_drain)
-        write_record(&(struct record){.category = TRACE_LOST,
-                                      .name_id = strings_name_id("Recorder fell behind"),
-                                      .start_ns = last_drain_ns,
-                                      .end_ns = clock_now_ns()},
-                     0);
+        write_lost(last_drain_ns, "Recorder fell behind");
     lost_at_last_drain = lost;
     last_drain_ns = start_ns;
 }
 
 static bool flush(bool finished) {
+    struct trace_tracer tracer = tracer_status();
     write_held();
+    if (tracer.state != TRACE_TRACER_RUNNING)
+        write_lost(last_flush_ns, "Device not traced");
     for (const char *text; (text = notices_next());)
         trace_write_notice(writer, text);
     trace_write_health(writer, &(struct trace_health){
-                                   .device_tracer_version = tracer_version(),
+                                   .tracer = tracer,
+                                   .operations = joins_operations(),
+                                   .joined_operations = joins_joined(),
                                    .lost_calls = queues_lost_calls(),
                                    .lost_operations = queues_lost_operations() + activity_lost(),
+                                   .unfinished_operations = activity_unfinished(),
                                    .finished = finished,
                                });
     last_flush_ns = clock_now_ns();
@@ -154,7 +179,6 @@ bool scribe_tick(void) {
 }
 
 void scribe_close(bool complete) {
-    sampler_stop();
     drain();
     flush(complete);
     trace_writer_close(writer);

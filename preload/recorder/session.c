@@ -2,11 +2,13 @@
 // talks to CUPTI and the driver, so that a call which hangs there costs only the device's records.
 #include "session.h"
 
-#include "clock.h"
 #include "demangle.h"
+#include "descriptors.h"
 #include "device/cards.h"
 #include "device/tracer.h"
+#include "host/proc.h"
 #include "host/sampler.h"
+#include "latch.h"
 #include "notices.h"
 #include "queues.h"
 #include "scribe.h"
@@ -14,87 +16,95 @@
 
 #include <errno.h>
 #include <pthread.h>
-#include <semaphore.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #define DEVICE_PERIOD_NS (200 * NS_PER_MS)
 #define FIRST_LOOK_NS (10 * NS_PER_MS) // So that even a job that dies at once names its card.
-// How long each thread may delay the job's exit.
-#define EXIT_DEADLINE_NS (5 * NS_PER_S)
+// How long a hung file system or driver may delay the job's start, or each step of its exit.
+#define DEADLINE_NS (5 * NS_PER_S)
+enum {
+    OWN_THREADS = 2,
+};
 
 _Atomic enum session_state session_state;
 
-struct worker {
-    pthread_t thread;
-    sem_t stop;
-    bool started;
-};
-
-static struct worker device_worker, scribe_worker;
-static pid_t recorded_pid;
-static atomic_bool device_finished;
-
-static bool told_to_stop(struct worker *worker, int64_t within_ns) {
-    struct timespec until = clock_timespec(clock_read_ns(CLOCK_REALTIME) + within_ns);
-    return sem_timedwait(&worker->stop, &until) == 0;
-}
+static struct worker { struct latch stop, done; } device_worker, scribe_worker;
+static struct latch file_tried, all_started;
+static atomic_bool file_failed;
+static _Atomic pid_t recorded_pid;
 
 static void *watch_device(void *unused) {
     pthread_setname_np(pthread_self(), SAMPLER_OWN_PREFIX "device");
-    for (int64_t wait_ns = FIRST_LOOK_NS; !told_to_stop(&device_worker, wait_ns);
+    bool alone = false;
+    for (int64_t wait_ns = FIRST_LOOK_NS; !alone && !latch_wait(&device_worker.stop, wait_ns);
          wait_ns = DEVICE_PERIOD_NS) {
         cards_discover();
-        tracer_flush(false);
+        tracer_tick();
+        notices_print();
+        alone = proc_only_threads_left(OWN_THREADS - scribe_worker.done.raised);
     }
     cards_discover();
-    tracer_flush(true);
-    device_finished = true;
+    tracer_finish();
+    latch_raise(&device_worker.done);
+    if (alone) // The job left by pthread_exit, and would have ended with its last thread.
+        exit(0);
     return unused;
 }
 
 static void *write_trace(void *unused) {
     pthread_setname_np(pthread_self(), SAMPLER_OWN_PREFIX "writer");
-    while (scribe_tick() && !told_to_stop(&scribe_worker, sampler_tick_ns()))
+    if (descriptors_detach())
+        notices_defer();
+    file_failed = !scribe_open();
+    latch_raise(&file_tried);
+    while (!latch_wait(&all_started, DEADLINE_NS))
+        continue;
+    while (!file_failed && scribe_tick() && !latch_wait(&scribe_worker.stop, sampler_tick_ns()))
         continue;
     session_state = SESSION_OVER;
-    scribe_close(device_finished);
+    sampler_stop();
+    if (!file_failed)
+        scribe_close(device_worker.done.raised);
+    latch_raise(&scribe_worker.done);
     return unused;
 }
 
 // The thread is born with every signal blocked, so the job's signals never land on it.
-static bool start_worker(struct worker *worker, void *(*work)(void *)) {
+static bool start_thread(void *(*work)(void *)) {
     sigset_t all, before;
     sigfillset(&all);
+    pthread_t thread;
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, DEMANGLE_STACK_BYTES);
-    sem_init(&worker->stop, 0, 0);
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    int error = pthread_create(&worker->thread, &attributes, work, NULL);
+    int error = pthread_create(&thread, &attributes, work, NULL);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     pthread_attr_destroy(&attributes);
-    worker->started = error == 0;
     errno = error;
     if (error)
         notice("not recording: cannot start a thread: %m");
-    return worker->started;
+    return error == 0;
 }
 
-static void stop_worker(struct worker *worker) {
-    if (!worker->started)
+void session_finish(int64_t deadline_ns) {
+    if (!recorded_pid || session_inherited())
         return;
-    struct timespec until = clock_timespec(clock_read_ns(CLOCK_REALTIME) + EXIT_DEADLINE_NS);
-    sem_post(&worker->stop);
-    pthread_timedjoin_np(worker->thread, NULL, &until);
+    latch_raise(&device_worker.stop);
+    latch_wait(&device_worker.done, deadline_ns);
+    latch_raise(&scribe_worker.stop);
+    latch_wait(&scribe_worker.done, deadline_ns);
+    notices_print();
 }
 
-static void finish(void) {
-    if (getpid() != recorded_pid)
-        return;
-    stop_worker(&device_worker);
-    stop_worker(&scribe_worker);
+bool session_inherited(void) {
+    return recorded_pid && getpid() != recorded_pid;
+}
+
+static void finish_at_exit(void) {
+    session_finish(DEADLINE_NS);
 }
 
 // CUDA does not survive a fork, and CUPTI hangs if it is called after one.
@@ -107,25 +117,36 @@ static bool start(void) {
         notice("not recording: cannot reserve memory: %m");
         return false;
     }
-    if (!scribe_open())
+    if (!start_thread(write_trace))
         return false;
-    recorded_pid = getpid();
+    latch_wait(&file_tried, DEADLINE_NS);
+    if (file_failed)
+        return false;
     pthread_atfork(NULL, NULL, disown);
     sampler_open();
     cards_open();
     tracer_start();
-    // Exit handlers run last to first, so this one runs while CUPTI is still up.
-    atexit(finish);
     session_state = SESSION_RECORDING;
-    return start_worker(&device_worker, watch_device) && start_worker(&scribe_worker, write_trace);
+    if (!start_thread(watch_device))
+        return false;
+    recorded_pid = getpid();
+    // Exit handlers run last to first, so this one runs while CUPTI is still up.
+    atexit(finish_at_exit);
+    return true;
 }
 
 void session_start(void) {
     enum session_state idle = SESSION_IDLE;
     if (!atomic_compare_exchange_strong(&session_state, &idle, SESSION_STARTING))
         return;
-    int job_errno = errno;
-    if (!start())
+    int job_errno = errno, cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    if (!start()) {
         session_state = SESSION_OVER;
+        latch_raise(&scribe_worker.stop);
+    }
+    latch_raise(&all_started);
+    notices_print();
+    pthread_setcancelstate(cancel_state, NULL);
     errno = job_errno;
 }

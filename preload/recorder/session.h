@@ -3,6 +3,7 @@
 
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 enum session_state {
     SESSION_IDLE,
@@ -15,6 +16,13 @@ extern _Atomic enum session_state session_state;
 
 // Any thread, any number of times. Makes no CUDA call, and keeps errno.
 void session_start(void);
+
+// Writes out what is left, waiting no longer than this for each of the two threads. It only
+// raises and awaits flags, so it is safe in a signal handler, and does nothing in a child.
+void session_finish(int64_t deadline_ns);
+
+// Whether this is a forked child of a process that had started CUPTI.
+bool session_inherited(void);
 
 // Acquire: a thread that sees the state also sees the queues and tables that were opened before.
 static inline bool session_recording(void) {

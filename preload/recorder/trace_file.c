@@ -68,7 +68,8 @@ bool trace_file_create(const char *host) {
     return false;
 }
 
-// The job may have closed the descriptor, and the number may now be a file of its own.
+// Where descriptors are shared, the job may have closed ours, and the number may now be a file of
+// its own.
 static bool descriptor_is_ours(void) {
     struct stat now;
     return fstat(descriptor, &now) == 0 && now.st_dev == identity.st_dev &&

@@ -1,0 +1,26 @@
+// Which of the calls that CUPTI numbers are recorded, and under what names.
+#pragma once
+
+#include "cupti_library.h"
+
+enum {
+    API_MAX_ID = 2048, // CUDA 13 has about 900 in the larger domain.
+};
+
+enum role {
+    ROLE_NONE,
+    ROLE_PLAIN,
+    ROLE_ISSUES_WORK,
+    ROLE_RESETS_DEVICE,
+};
+
+struct api_call {
+    uint16_t name_id;
+    uint8_t role;
+};
+
+// Asks CUPTI for the names. Once, before the rest.
+void api_learn(void);
+// Any thread. A call that is not recorded has ROLE_NONE.
+struct api_call api_call(CUpti_CallbackDomain domain, uint32_t id);
+void api_each(void (*visit)(CUpti_CallbackDomain domain, uint32_t id));

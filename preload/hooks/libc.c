@@ -1,0 +1,80 @@
+// The few C library calls that are interposed, all so that the job sees nothing of us. They run in
+// every process, and may run in a signal handler or after vfork.
+#include "hook.h"
+#include "host/interrupts.h"
+#include "host/timers.h"
+#include "libc_real.h"
+#include "recorder/clock.h"
+#include "recorder/session.h"
+
+#include <errno.h>
+
+// Short, as the caller may be a signal handler that holds a lock which the writer needs.
+#define EXIT_DEADLINE_NS NS_PER_S
+
+// Python's forked workers leave this way, past every exit handler.
+HOOK_EXPORTED void _exit(int status) {
+    session_finish(EXIT_DEADLINE_NS);
+    REAL(_exit)(status);
+    __builtin_unreachable();
+}
+
+HOOK_EXPORTED void _Exit(int status) {
+    session_finish(EXIT_DEADLINE_NS);
+    REAL(_Exit)(status);
+    __builtin_unreachable();
+}
+
+static void give_back_if_borrowed(int number) {
+    int job_errno = errno;
+    if (number == SIGURG)
+        interrupts_give_back();
+    errno = job_errno;
+}
+
+HOOK_EXPORTED int sigaction(int number, const struct sigaction *action, struct sigaction *before) {
+    if (action)
+        give_back_if_borrowed(number);
+    int result = REAL(sigaction)(number, action, before);
+    if (result == 0 && before)
+        interrupts_conceal(before);
+    return result;
+}
+
+HOOK_EXPORTED sighandler_t signal(int number, sighandler_t handler) {
+    give_back_if_borrowed(number);
+    return REAL(signal)(number, handler);
+}
+
+// What signal() is in a program compiled as strict C.
+HOOK_EXPORTED sighandler_t __sysv_signal(int number, sighandler_t handler) {
+    give_back_if_borrowed(number);
+    return REAL(__sysv_signal)(number, handler);
+}
+
+static int change_mask(__typeof__(sigprocmask) *real, int how, const sigset_t *set,
+                       sigset_t *before) {
+    bool named = set && sigismember(set, SIGURG) == 1;
+    bool blocks = named && how != SIG_UNBLOCK;
+    bool unblocks = set && how == (named ? SIG_UNBLOCK : SIG_SETMASK);
+    int job_errno = errno;
+    if (blocks)
+        timers_pause();
+    errno = job_errno;
+    int result = real(how, set, before);
+    job_errno = errno;
+    if (blocks) // The sampler may have started the timer in between.
+        timers_pause();
+    else if (unblocks && result == 0)
+        timers_resume();
+    errno = job_errno;
+    return result;
+}
+
+HOOK_EXPORTED int sigprocmask(int how, const sigset_t *set, sigset_t *before) {
+    return change_mask(REAL(sigprocmask), how, set, before);
+}
+
+HOOK_EXPORTED int pthread_sigmask(int how, const sigset_t *set, sigset_t *before) {
+    return change_mask(REAL(pthread_sigmask), how, set, before);
+}

@@ -1,0 +1,14 @@
+// Counts how much of the device's work finds the call that issued it, while there is still time to
+// do something about it.
+#pragma once
+
+#include "queues.h"
+
+// These two are for the writer's thread, and a call must come before its work.
+void joins_add_call(const struct record *call);
+void joins_add_operation(const struct record *operation);
+
+// Any thread.
+uint64_t joins_operations(void);
+uint64_t joins_joined(void);
+bool joins_are_failing(void);
