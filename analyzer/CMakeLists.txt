@@ -9,7 +9,9 @@ add_library(analyzer STATIC
 target_include_directories(analyzer PUBLIC .)
 target_link_libraries(analyzer PUBLIC trace_reader PkgConfig::GLIB PRIVATE PkgConfig::YAJL m)
 
-add_executable(gpufed cli/analyze.c cli/child.c cli/commands.c cli/main.c cli/run.c)
+add_executable(gpufed
+  cli/analyze.c cli/child.c cli/commands.c cli/doctor.c cli/launch.c cli/main.c cli/probe.c
+  cli/run.c cli/trial.c cli/witness.c)
 target_compile_definitions(gpufed PRIVATE GPUFED_VERSION="${PROJECT_VERSION}")
-target_link_libraries(gpufed PRIVATE analyzer)
+target_link_libraries(gpufed PRIVATE analyzer ${CMAKE_DL_LIBS})
 set_target_properties(gpufed PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

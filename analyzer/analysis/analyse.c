@@ -7,19 +7,28 @@ struct analysis {
     size_t device_count;
     struct window_survey **surveys; // Both by device, and NULL for one that did no work.
     struct sweep **sweeps;
-    uint32_t *last_devices; // By process: a device's id, plus one.
+    struct extent work, lost; // Over all devices.
 };
 
 static void survey_event(void *context, const struct event *event, int64_t now_ns) {
     (void)now_ns;
     struct analysis *analysis = context;
+    if (event->kind == EVENT_CALL)
+        host_add(analysis->host, event);
+    if (event->kind == EVENT_LOST)
+        extent_add(&analysis->lost, (struct extent){event->start_ns, event->end_ns});
     if (event->kind != EVENT_OPERATION)
         return;
     window_survey_add(analysis->surveys[event->place], event);
-    uint32_t *last = &analysis->last_devices[event->process];
-    if (*last && *last != event->place + 1)
-        analysis->host->processes[event->process].several_devices = true;
-    *last = event->place + 1;
+    call_index_join(analysis->host->calls, event);
+    extent_add(&analysis->work, (struct extent){event->start_ns, event->end_ns});
+}
+
+static int64_t untraced_ns(const struct analysis *analysis) {
+    struct extent run = analysis->work;
+    extent_add(&run, analysis->lost);
+    extent_add(&run, call_index_orphans(analysis->host->calls));
+    return extent_length_ns(run) - extent_length_ns(analysis->work);
 }
 
 static void sweep_event(void *context, const struct event *event, int64_t now_ns) {
@@ -54,20 +63,29 @@ static void add_provenance(struct findings *findings, const struct timeline *tim
     findings->launch_count += timeline->launch_count;
     for (guint i = 0; i < timeline->warnings->len; i++)
         g_ptr_array_add(findings->warnings, g_strdup(timeline->warnings->pdata[i]));
+    for (guint i = 0; i < timeline->recordings->len; i++) {
+        struct recording copy = g_array_index(timeline->recordings, struct recording, i);
+        copy.file_name = g_strdup(copy.file_name);
+        g_array_append_val(findings->recordings, copy);
+    }
 }
 
 bool analyse_timeline(struct findings *findings, struct timeline *timeline, GError **error) {
     uint32_t count = timeline->devices->len;
     g_autofree struct window_survey **surveys = g_new0(struct window_survey *, count);
     g_autofree struct sweep **sweeps = g_new0(struct sweep *, count);
-    g_autofree uint32_t *last_devices = g_new0(uint32_t, timeline->process_count);
-    struct analysis analysis = {host_new(timeline->process_count, timeline->thread_count), count,
-                                surveys, sweeps, last_devices};
+    struct analysis analysis = {host_new(timeline->process_count, timeline->thread_count),
+                                count,
+                                surveys,
+                                sweeps,
+                                EXTENT_EMPTY,
+                                EXTENT_EMPTY};
 
     for (uint32_t id = 0; id < count; id++)
         if (timeline_device(timeline, id)->operation_count > 0)
             surveys[id] = window_survey_new(timeline_device(timeline, id)->kernel_count);
     bool ok = store_replay(timeline->store, survey_event, &analysis, error);
+    host_rewind(analysis.host);
 
     for (uint32_t id = 0; id < count; id++)
         if (surveys[id])
@@ -75,9 +93,13 @@ bool analyse_timeline(struct findings *findings, struct timeline *timeline, GErr
                                    findings->names);
     ok = ok && store_replay(timeline->store, sweep_event, &analysis, error);
 
-    for (uint32_t id = 0; id < count; id++)
-        if (sweeps[id])
-            add_device(findings, timeline_device(timeline, id), sweep_finish(sweeps[id]));
+    for (uint32_t id = 0; id < count; id++) {
+        if (!sweeps[id])
+            continue;
+        struct device_findings result = sweep_finish(sweeps[id]);
+        result.untraced_ns = untraced_ns(&analysis);
+        add_device(findings, timeline_device(timeline, id), result);
+    }
     add_provenance(findings, timeline);
     host_free(analysis.host);
     return ok;

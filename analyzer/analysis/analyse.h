@@ -1,5 +1,5 @@
-// From a timeline to findings. It replays the timeline twice: once to find each device's window,
-// and once to account for it.
+// From a timeline to findings. It replays the timeline twice: once to find each device's window
+// and the launches that lack their work, and once to account for the time.
 #pragma once
 
 #include "findings.h"

@@ -1,6 +1,7 @@
 #include "call_index.h"
 
 #include <glib.h>
+#include <string.h>
 
 enum {
     CAPACITY = 1 << 18,
@@ -10,6 +11,9 @@ enum {
 // reaches a number that the ring has overwritten, so nothing is ever unlinked.
 struct call_index {
     uint64_t count;
+    GArray *ever_joined; // Bits, by number.
+    bool rewound;
+    struct extent orphans;
     uint64_t newest[CAPACITY];
     struct entry {
         struct issuing_call call;
@@ -18,11 +22,29 @@ struct call_index {
 };
 
 struct call_index *call_index_new(void) {
-    return g_new0(struct call_index, 1);
+    struct call_index *index = g_new0(struct call_index, 1);
+    index->ever_joined = g_array_new(false, true, 1);
+    return index;
 }
 
 void call_index_free(struct call_index *index) {
+    g_array_unref(index->ever_joined);
     g_free(index);
+}
+
+void call_index_rewind(struct call_index *index) {
+    memset(index->newest, 0, sizeof index->newest);
+    index->count = 0;
+    index->rewound = true;
+    index->orphans = EXTENT_EMPTY;
+}
+
+static uint8_t *joined_bits(const struct call_index *index, uint64_t number) {
+    return &g_array_index(index->ever_joined, uint8_t, number / 8);
+}
+
+static bool is_orphan(const struct call_index *index, const struct issuing_call *call) {
+    return call->expects_work && !(*joined_bits(index, call->number) & 1 << call->number % 8);
 }
 
 static bool is_held(const struct call_index *index, uint64_t number) {
@@ -52,6 +74,10 @@ void call_index_add(struct call_index *index, struct issuing_call call) {
     call.number = ++index->count;
     index->ring[call.number % CAPACITY] = (struct entry){call, *newest};
     *newest = call.number;
+    if (call.number / 8 >= index->ever_joined->len)
+        g_array_set_size(index->ever_joined, call.number / 8 + 1);
+    if (index->rewound && is_orphan(index, &call))
+        extent_add(&index->orphans, (struct extent){call.start_ns, call.start_ns});
 }
 
 struct issuing_call call_index_join(struct call_index *index, const struct event *operation) {
@@ -60,18 +86,21 @@ struct issuing_call call_index_join(struct call_index *index, const struct event
         return (struct issuing_call){0};
     struct issuing_call before = *call;
     call->joined = true;
+    *joined_bits(index, call->number) |= 1 << call->number % 8;
     return before;
 }
 
 int64_t call_index_first_orphan_ns(const struct call_index *index, const struct issuing_call *call,
-                                   int64_t since_ns) {
-    int64_t first_ns = call->start_ns;
-    for (uint64_t number = call->number - 1; is_held(index, number); number--) {
+                                   uint64_t after) {
+    int64_t first_ns = INT64_MAX;
+    for (uint64_t number = call->number - 1; number > after && is_held(index, number); number--) {
         const struct issuing_call *earlier = &index->ring[number % CAPACITY].call;
-        if (earlier->start_ns < since_ns)
-            break;
-        if (earlier->process == call->process && earlier->expects_work && !earlier->joined)
+        if (earlier->process == call->process && is_orphan(index, earlier))
             first_ns = earlier->start_ns;
     }
     return first_ns;
+}
+
+struct extent call_index_orphans(const struct call_index *index) {
+    return index->orphans;
 }

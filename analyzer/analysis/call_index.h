@@ -2,6 +2,7 @@
 // queue does, and forgets the oldest, so links that wrap around find the right call.
 #pragma once
 
+#include "extent.h"
 #include "timeline/event.h"
 
 #include <stdbool.h>
@@ -29,7 +30,13 @@ void call_index_add(struct call_index *index, struct issuing_call call);
 // Returns the operation's call as it stood, and marks it joined.
 struct issuing_call call_index_join(struct call_index *index, const struct event *operation);
 
-// The start of the first launch since `since_ns` and before `call`, in its process, whose work has
-// not appeared. Where there is none, the start of `call`.
+// Empties the index for a second replay. It keeps a bit for each call, and so knows the orphans:
+// launches whose work is nowhere in the timeline.
+void call_index_rewind(struct call_index *index);
+
+// The start of the first orphan of its process between call number `after` and `call`, or else
+// INT64_MAX.
 int64_t call_index_first_orphan_ns(const struct call_index *index, const struct issuing_call *call,
-                                   int64_t since_ns);
+                                   uint64_t after);
+// From the first orphan so far to the last.
+struct extent call_index_orphans(const struct call_index *index);

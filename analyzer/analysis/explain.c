@@ -99,15 +99,7 @@ static void charge_lateness(const struct host *host, const struct idle_gap *gap,
     part.layers[part.layer_count++] = &thread->known;
     if (is_long) // A sample is too coarse to speak for less.
         part.layers[part.layer_count++] = &thread->sampled;
-
-    // Launches into an idle device that show no work: their records are missing, so it may have
-    // been busy. With several devices they may simply have been another's.
-    int64_t seen_until_ns = end_ns;
-    if (is_long && !host->processes[gap->process].several_devices)
-        seen_until_ns =
-            MIN(end_ns, call_index_first_orphan_ns(host->calls, gap->call, gap->start_ns));
-    charge(&part, gap->start_ns, seen_until_ns, ledger);
-    ledger->ns[REASON_UNRECORDED] += end_ns - seen_until_ns;
+    charge(&part, gap->start_ns, end_ns, ledger);
 }
 
 static enum reason inside_call(const struct idle_gap *gap, int64_t length_ns) {
@@ -141,12 +133,15 @@ void explain_gap(const struct host *host, const struct idle_gap *gap, struct led
         charge_plain(host, gap, gap->start_ns, gap->end_ns, without_call(gap), ledger);
         return;
     }
-    int64_t called_ns = CLAMP(gap->call->start_ns, gap->start_ns, gap->end_ns);
-    int64_t returned_ns = CLAMP(gap->call->end_ns, called_ns, gap->end_ns);
+    // A launch whose record is missing may have kept the device busy from then on.
+    int64_t orphan_ns = call_index_first_orphan_ns(host->calls, gap->call, gap->latest_call);
+    int64_t end_ns = CLAMP(orphan_ns, gap->start_ns, gap->end_ns);
+    ledger->ns[REASON_UNRECORDED] += gap->end_ns - end_ns;
+    int64_t called_ns = CLAMP(gap->call->start_ns, gap->start_ns, end_ns);
+    int64_t returned_ns = CLAMP(gap->call->end_ns, called_ns, end_ns);
     if (called_ns > gap->start_ns)
         charge_lateness(host, gap, called_ns, ledger);
     charge_plain(host, gap, called_ns, returned_ns, inside_call(gap, returned_ns - called_ns),
                  ledger);
-    charge_plain(host, gap, returned_ns, gap->end_ns, after_call(gap, gap->end_ns - returned_ns),
-                 ledger);
+    charge_plain(host, gap, returned_ns, end_ns, after_call(gap, end_ns - returned_ns), ledger);
 }

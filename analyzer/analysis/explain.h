@@ -8,6 +8,7 @@ struct idle_gap {
     int64_t start_ns, end_ns;
     uint32_t process;                // Of the operation that ends it,
     const struct issuing_call *call; // and that operation's call, or NULL.
+    uint64_t latest_call; // The highest number among the calls whose work came before it.
     bool follows_bulk_copy;
     bool ends_in_bulk_copy;
     bool batch_follows; // The operations just after it upload enough to be one.

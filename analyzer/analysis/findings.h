@@ -23,6 +23,7 @@ enum doubt {
     DOUBT_NEAR_THRESHOLD,
     DOUBT_NEAR_TIE,
     DOUBT_ONE_STALL,
+    DOUBT_MUCH_MISSING,
     DOUBT_FEW_CALLS, // The last that makes confidence low.
     DOUBT_UNEXPLAINED,
     DOUBT_INCOMPLETE,
@@ -41,6 +42,7 @@ struct judgement {
     enum verdict runner_up; // VERDICT_COUNT unless it is close.
     enum account account;   // The one that names the verdict, or ACCOUNT_COUNT where none does.
     const char *cause;      // NULL where unknown.
+    double coverage;        // The share of the run that was recorded.
     bool doubts[DOUBT_COUNT];
 };
 
@@ -87,6 +89,7 @@ struct device_findings {
     struct quantiles steps;
     int64_t startup_ns;
     int64_t teardown_ns;
+    int64_t untraced_ns; // Outside the span, where work is known to have gone unrecorded.
 
     // Over the window, which is the span less those two.
     struct ledger ledger;
@@ -107,6 +110,7 @@ struct findings {
     struct ledger ledger;
     GArray *devices;     // struct device_findings, for those that did work.
     GPtrArray *warnings; // Sentences.
+    GArray *recordings;  // struct recording.
     struct provenance provenance;
     uint64_t launch_count; // Calls seen, whether or not their work was.
     GStringChunk *names;

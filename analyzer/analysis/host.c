@@ -10,14 +10,21 @@ struct host *host_new(uint32_t process_count, uint32_t thread_count) {
     return host;
 }
 
-void host_free(struct host *host) {
+void host_rewind(struct host *host) {
     for (uint32_t i = 0; i < host->thread_count; i++) {
         spans_clear(&host->threads[i].known);
         spans_clear(&host->threads[i].sampled);
     }
-    for (uint32_t i = 0; i < host->process_count; i++)
+    for (uint32_t i = 0; i < host->process_count; i++) {
         spans_clear(&host->processes[i].overhead);
+        host->processes[i] = (struct host_process){0};
+    }
     spans_clear(&host->lost);
+    call_index_rewind(host->calls);
+}
+
+void host_free(struct host *host) {
+    host_rewind(host);
     call_index_free(host->calls);
     g_free(host->threads);
     g_free(host->processes);

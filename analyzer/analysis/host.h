@@ -15,7 +15,6 @@ struct host_process {
     int64_t first_step_ns; // 0 before that.
     uint32_t step;
     int capture_depth;
-    bool several_devices; // Set by the caller.
 };
 
 struct host {
@@ -28,6 +27,9 @@ struct host {
 
 struct host *host_new(uint32_t process_count, uint32_t thread_count);
 void host_free(struct host *host);
+
+// Forgets all but which calls found their work, for a second replay.
+void host_rewind(struct host *host);
 
 // Takes every event that is no operation, in order.
 void host_add(struct host *host, const struct event *event);

@@ -9,7 +9,7 @@
 struct basis {
     const struct ledger *ledger;
     int64_t longest_window_ns;
-    int64_t left_out_ns;
+    int64_t left_out_ns, untraced_ns;
     uint64_t operation_count, joined_count;
     struct gap worst_gap;
 };
@@ -17,6 +17,7 @@ struct basis {
 static void add_to_basis(struct basis *basis, const struct device_findings *device) {
     basis->longest_window_ns = MAX(basis->longest_window_ns, ledger_total_ns(&device->ledger));
     basis->left_out_ns += device->startup_ns + device->teardown_ns;
+    basis->untraced_ns += device->untraced_ns;
     basis->operation_count += device->operation_count;
     basis->joined_count += device->joined_count;
     if (device->window_gaps.worst[0].length_ns > basis->worst_gap.length_ns)
@@ -84,9 +85,32 @@ static void weigh_losses(struct judgement *judgement, const struct basis *basis,
     doubts[DOUBT_HOST_INSTRUMENTED] = largest == ACCOUNT_LAUNCH && provenance->host_instrumented;
 }
 
+static double coverage_of(const struct basis *basis) {
+    int64_t window_ns = ledger_total_ns(basis->ledger), run_ns = window_ns + basis->untraced_ns;
+    int64_t recorded_ns = window_ns - basis->ledger->ns[REASON_UNRECORDED];
+    return run_ns ? (double)recorded_ns / (double)run_ns : 0;
+}
+
+static void weigh_health(struct judgement *judgement, const struct findings *findings) {
+    double operations = 0, joined = 0, lost = 0;
+    for (guint i = 0; i < findings->recordings->len; i++) {
+        const struct recording *one = &g_array_index(findings->recordings, struct recording, i);
+        operations += (double)one->operations;
+        joined += (double)one->joined_operations;
+        lost += (double)one->lost_operations;
+    }
+    judgement->doubts[DOUBT_MUCH_MISSING] =
+        judgement->coverage < MIN_COVERAGE || lost > MUCH_LOST_SHARE * (operations + lost);
+    judgement->doubts[DOUBT_INCOMPLETE] = findings->provenance.incomplete ||
+                                          judgement->coverage < HEALTHY_SHARE ||
+                                          joined < HEALTHY_SHARE * operations;
+}
+
 static struct judgement judge(const struct basis *basis, const struct findings *findings) {
-    struct judgement judgement = {
-        .verdict = VERDICT_INCONCLUSIVE, .runner_up = VERDICT_COUNT, .account = ACCOUNT_COUNT};
+    struct judgement judgement = {.verdict = VERDICT_INCONCLUSIVE,
+                                  .runner_up = VERDICT_COUNT,
+                                  .account = ACCOUNT_COUNT,
+                                  .coverage = coverage_of(basis)};
     bool *doubts = judgement.doubts;
     bool brief = basis->longest_window_ns < BRIEF_WINDOW_NS;
     doubts[DOUBT_TOO_LITTLE] =
@@ -110,7 +134,7 @@ static struct judgement judge(const struct basis *basis, const struct findings *
         doubts[DOUBT_NEAR_THRESHOLD] = true;
         judgement.runner_up = margin >= 0 ? accounts[loss].verdict : VERDICT_FED;
     }
-    doubts[DOUBT_INCOMPLETE] = findings->provenance.incomplete;
+    weigh_health(&judgement, findings);
     doubts[DOUBT_BRIEF] = brief;
     doubts[DOUBT_MOSTLY_LEFT_OUT] = basis->left_out_ns > ledger_total_ns(basis->ledger);
     return judgement;

@@ -36,6 +36,7 @@ struct sweep {
     int64_t tier_ends_ns[TIER_COUNT];
     int64_t busy_until_ns;
     bool ended_with_bulk_copy;
+    uint64_t latest_call;
 
     uint32_t step;
     int64_t step_start_ns;
@@ -120,6 +121,7 @@ static void take_gap(struct sweep *sweep, const struct event *next,
                                        .end_ns = next->start_ns,
                                        .process = next->process,
                                        .call = call,
+                                       .latest_call = sweep->latest_call,
                                        .follows_bulk_copy = sweep->ended_with_bulk_copy,
                                        .ends_in_bulk_copy = tier_of(next) == TIER_BULK_COPY,
                                        .batch_follows = batch_follows(sweep)},
@@ -161,6 +163,7 @@ static void take_first_waiting(struct sweep *sweep) {
         operation->start_ns <= sweep->window.end_ns)
         work_statistics_add(sweep->work, operation, call, sweep->busy_until_ns);
 
+    sweep->latest_call = MAX(sweep->latest_call, first->call.number);
     enum tier tier = tier_of(operation);
     sweep->tier_ends_ns[tier] = MAX(sweep->tier_ends_ns[tier], operation->end_ns);
     if (operation->end_ns >= sweep->busy_until_ns) {

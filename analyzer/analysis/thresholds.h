@@ -45,3 +45,9 @@
 #define MUCH_UNEXPLAINED_SHARE 0.10
 // Short gaps without a call are taken for launch overhead, which is safe only for a minority.
 #define MIN_JOINED_SHARE 0.5
+// The edges of a sound recording cost a little of its coverage and of its joins, and no more.
+#define HEALTHY_SHARE 0.9
+// With less of the run than this, the verdict speaks for the smaller part of it.
+#define MIN_COVERAGE 0.5
+// Lost operations may be the long ones, or all of one kind.
+#define MUCH_LOST_SHARE 0.10

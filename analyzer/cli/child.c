@@ -8,13 +8,24 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+enum { // Between looks: often enough for a short job, and at no cost to a long one.
+    FIRST_PAUSE_MS = 10,
+    LONGEST_PAUSE_MS = 2000,
+};
+
 static const int forwarded[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
 
-static int wait_forwarding(pid_t child, const sigset_t *watched) {
+static int wait_forwarding(pid_t child, const sigset_t *watched, struct child_watch watch) {
     int status = 0;
-    while (waitpid(child, &status, WNOHANG) == 0) {
+    bool looking = true;
+    for (long pause_ms = FIRST_PAUSE_MS; waitpid(child, &status, WNOHANG) == 0;) {
         siginfo_t info;
-        int signal = sigwaitinfo(watched, &info);
+        struct timespec pause = {pause_ms / 1000, pause_ms % 1000 * 1000000};
+        int signal = sigtimedwait(watched, &info, looking ? &pause : NULL);
+        if (signal < 0 && looking) {
+            looking = watch.look(watch.context, child);
+            pause_ms += pause_ms < LONGEST_PAUSE_MS ? pause_ms / 4 : 0;
+        }
         // The terminal signals the whole group, so the child has that one already.
         bool from_terminal = signal > 0 && info.si_code == SI_KERNEL && signal != SIGHUP;
         if (signal > 0 && signal != SIGCHLD && !from_terminal && info.si_pid != child)
@@ -23,7 +34,7 @@ static int wait_forwarding(pid_t child, const sigset_t *watched) {
     return status;
 }
 
-bool child_run(char **command, int *wait_status) {
+bool child_run(char **command, struct child_watch watch, int *wait_status) {
     sigset_t watched, before;
     sigemptyset(&watched);
     sigaddset(&watched, SIGCHLD);
@@ -49,7 +60,7 @@ bool child_run(char **command, int *wait_status) {
         error = 0;
     close(failure[0]);
     if (child > 0)
-        *wait_status = wait_forwarding(child, &watched);
+        *wait_status = wait_forwarding(child, &watched, watch);
     sigprocmask(SIG_SETMASK, &before, NULL);
     errno = error;
     return error == 0;

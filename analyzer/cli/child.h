@@ -2,10 +2,17 @@
 #pragma once
 
 #include <stdbool.h>
+#include <sys/types.h>
+
+// Called now and then while the command runs, until it returns false.
+struct child_watch {
+    bool (*look)(void *context, pid_t child);
+    void *context;
+};
 
 // Waits for the command, passing on the signals that are sent to us, and gives its wait status.
 // Returns false, with errno, if it cannot be started.
-bool child_run(char **command, int *wait_status);
+bool child_run(char **command, struct child_watch watch, int *wait_status);
 
 // Returns the command's exit code, or dies of the signal that it died of.
 int child_exit_like(int wait_status);

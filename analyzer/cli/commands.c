@@ -34,11 +34,13 @@ bool read_fed_threshold(const char *option, double *fed_share) {
     if (!text || (!option && !*text))
         return true;
     char *end;
-    *fed_share = g_ascii_strtod(text, &end);
-    if (*end || !(*fed_share > 0 && *fed_share <= 1)) {
-        complain("the fed threshold is a share above 0 and up to 1, such as 0.8, not '%s'", text);
+    double share = g_ascii_strtod(text, &end);
+    if (*end || !(share > 0 && share <= 1)) {
+        complain("%s is a share above 0 and up to 1, such as 0.8, not '%s'",
+                 option ? "--fed-threshold" : GPUFED_FED_THRESHOLD, text);
         return false;
     }
+    *fed_share = share;
     return true;
 }
 

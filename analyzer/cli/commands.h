@@ -13,6 +13,7 @@ enum {
 };
 
 int command_analyze(int argc, char **argv);
+int command_doctor(int argc, char **argv);
 int command_run(int argc, char **argv);
 
 // Prints one line on stderr, and returns EXIT_BAD_INPUT.
@@ -20,7 +21,8 @@ G_GNUC_PRINTF(1, 2) int complain(const char *format, ...);
 // For an option that getopt_long refused with `result`, when the option string starts with a colon.
 int complain_of_option(int result, char **argv);
 
-// Reads the option's text, or else the variable, or else takes the default. Complains if it is bad.
+// Reads the option's text, or else the variable, or else takes the default. If it is bad,
+// complains and leaves the default.
 bool read_fed_threshold(const char *option, double *fed_share);
 
 // Complains and returns NULL on failure. The caller frees the findings.

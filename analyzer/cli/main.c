@@ -6,9 +6,11 @@
 static const char usage[] =
     "Usage: gpufed run [OPTION]... [--] COMMAND...\n"
     "       gpufed analyze [OPTION]... PATH...\n"
+    "       gpufed doctor\n"
     "Says whether a job keeps its GPU fed and, if not, what the GPU waits for.\n\n"
     "  run      record a command, then print the verdict\n"
-    "  analyze  print the verdict on traces from gpufed or from the PyTorch profiler\n\n"
+    "  analyze  print the verdict on traces from gpufed or from the PyTorch profiler\n"
+    "  doctor   say what will and will not work on this machine\n\n"
     "'gpufed COMMAND --help' lists a command's options.\n";
 
 int main(int argc, char **argv) {
@@ -21,6 +23,8 @@ int main(int argc, char **argv) {
         return command_run(argc - 1, argv + 1);
     if (strcmp(command, "analyze") == 0)
         return command_analyze(argc - 1, argv + 1);
+    if (strcmp(command, "doctor") == 0)
+        return command_doctor(argc - 1, argv + 1);
     if (strcmp(command, "--version") == 0)
         puts("gpufed " GPUFED_VERSION);
     else if (strcmp(command, "--help") == 0 || strcmp(command, "-h") == 0)

@@ -1,8 +1,10 @@
 #include "child.h"
 #include "commands.h"
 #include "gpufed/variables.h"
+#include "launch.h"
 #include "report/text.h"
 #include "report/units.h"
+#include "witness.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -19,51 +21,58 @@ static const char usage[] =
     "  --fed-threshold SHARE  the share of compute that        " GPUFED_FED_THRESHOLD "\n"
     "                         counts as fed (default 0.8)\n";
 
-static bool preload_library(void) {
-    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *folder = g_path_get_dirname(self ? self : ".");
-    g_autofree char *library = g_build_filename(folder, "libgpufed.so", NULL);
-    if (access(library, R_OK) != 0)
-        return !complain("%s: %s", library, g_strerror(errno));
-    if (strpbrk(library, " :"))
-        return !complain("%s: LD_PRELOAD cannot take a path with a space or a colon", library);
-    // Last, as a sanitizer or an allocator may insist on being first.
-    const char *others = g_getenv("LD_PRELOAD");
-    g_autofree char *all = others && *others ? g_strjoin(":", others, library, NULL) : NULL;
-    return g_setenv("LD_PRELOAD", all ? all : library, true);
-}
-
-// Absolute, as the job may change its directory. Better to fail now than after a long job.
-static char *prepare_folder(void) {
-    const char *chosen = g_getenv(GPUFED_OUTPUT);
-    char *folder = g_canonicalize_filename(chosen && *chosen ? chosen : ".", NULL);
-    if (g_mkdir_with_parents(folder, 0777) == 0 && access(folder, W_OK) == 0) {
-        g_setenv(GPUFED_OUTPUT, folder, true);
-        return folder;
-    }
-    complain("cannot write traces to %s: %s", folder, g_strerror(errno));
-    g_free(folder);
-    return NULL;
-}
+struct run {
+    char *library, *folder, *prefix;
+    struct witness *witness; // NULL where the command goes unrecorded.
+};
 
 static char *choose_prefix(void) {
     g_autoptr(GDateTime) now = g_date_time_new_now_local();
     g_autofree char *stamp = g_date_time_format(now, "%Y%m%d-%H%M%S");
-    char *prefix = g_strdup_printf("gpufed-%s-%04x", stamp, g_random_int() & 0xffff);
-    g_setenv(GPUFED_PREFIX, prefix, true);
-    return prefix;
+    return g_strdup_printf("gpufed-%s-%04x", stamp, g_random_int() & 0xffff);
 }
 
-static void report(const char *folder, const char *prefix, double fed_share) {
-    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+// A job that has waited its turn in a queue must run, whatever is wrong on our side.
+static void prepare(struct run *run) {
+    g_autoptr(GError) error = NULL;
+    *run = (struct run){launch_find_library(&error), launch_output_folder(), choose_prefix(), NULL};
+    if (!run->library) {
+        complain("not recording: %s", error->message);
+    } else if (g_mkdir_with_parents(run->folder, 0777) != 0 || access(run->folder, W_OK) != 0) {
+        complain("not recording: cannot write traces to %s: %s", run->folder, g_strerror(errno));
+    } else {
+        g_autofree char *preload = launch_preload_value(run->library);
+        g_setenv("LD_PRELOAD", preload, true);
+        g_setenv(GPUFED_OUTPUT, run->folder, true);
+        g_setenv(GPUFED_PREFIX, run->prefix, true);
+        run->witness = witness_new(run->library, run->folder);
+    }
+}
+
+static GPtrArray *find_traces(const struct run *run) {
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GDir) listing = g_dir_open(run->folder, 0, NULL);
     for (const char *name; listing && (name = g_dir_read_name(listing));)
-        if (g_str_has_prefix(name, prefix) && g_str_has_suffix(name, GPUFED_TRACE_SUFFIX))
-            g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
+        if (g_str_has_prefix(name, run->prefix) && g_str_has_suffix(name, GPUFED_TRACE_SUFFIX))
+            g_ptr_array_add(paths, g_build_filename(run->folder, name, NULL));
+    return paths;
+}
+
+static bool look_until_traced(void *context, pid_t child) {
+    const struct run *run = context;
+    if (!run->witness)
+        return false;
+    witness_processes(run->witness, child);
+    g_autoptr(GPtrArray) paths = find_traces(run);
+    return paths->len == 0;
+}
+
+static void report(const struct run *run, const char *command, double fed_share) {
+    g_autoptr(GPtrArray) paths = find_traces(run);
     guint count = paths->len;
     if (count == 0) {
-        complain("no trace was recorded: the command did not start CUDA, or ran it where "
-                 "LD_PRELOAD does not reach");
+        witness_command(run->witness, command);
+        complain("no trace was recorded: %s", witness_explanation(run->witness));
         return;
     }
     g_ptr_array_add(paths, NULL);
@@ -72,24 +81,30 @@ static void report(const char *folder, const char *prefix, double fed_share) {
         return;
     report_text(findings, text_style_for(stderr), stderr);
     findings_free(findings);
-    g_autofree char *pattern = g_strdup_printf("%s/%s-*" GPUFED_TRACE_SUFFIX, folder, prefix);
+    g_autofree char *pattern =
+        g_strdup_printf("%s/%s-*" GPUFED_TRACE_SUFFIX, run->folder, run->prefix);
     g_autofree char *shown = units_printable(count == 1 ? paths->pdata[0] : pattern, SIZE_MAX);
     fprintf(stderr, "Trace: %s\n", shown);
 }
 
 static int record(char **command, double fed_share) {
-    g_autofree char *folder = prepare_folder();
-    if (!folder || !preload_library())
-        return EXIT_BAD_INPUT;
-    g_autofree char *prefix = choose_prefix();
+    struct run run;
+    prepare(&run);
     int wait_status;
-    if (!child_run(command, &wait_status)) {
-        int error = errno;
+    bool ran = child_run(command, (struct child_watch){look_until_traced, &run}, &wait_status);
+    int error = errno;
+    signal(SIGPIPE, SIG_IGN); // A closed stderr or a limit on files must not change how we exit.
+    signal(SIGXFSZ, SIG_IGN);
+    if (!ran)
         complain("cannot run %s: %s", command[0], g_strerror(error));
+    else if (run.witness)
+        report(&run, command[0], fed_share);
+    g_clear_pointer(&run.witness, witness_free);
+    g_free(run.library);
+    g_free(run.folder);
+    g_free(run.prefix);
+    if (!ran)
         return error == ENOENT ? 127 : 126; // As a shell does.
-    }
-    signal(SIGPIPE, SIG_IGN); // A closed stderr must not change how we exit.
-    report(folder, prefix, fed_share);
     return child_exit_like(wait_status);
 }
 
@@ -124,7 +139,8 @@ int command_run(int argc, char **argv) {
         }
     }
     double fed_share;
-    if (!read_fed_threshold(threshold, &fed_share))
+    // A bad variable costs its line, but not the job.
+    if (!read_fed_threshold(threshold, &fed_share) && threshold)
         return EXIT_BAD_INPUT;
     if (optind == argc)
         return complain("run needs a command: see 'gpufed run --help'");

@@ -12,6 +12,7 @@ struct import {
     const char *file_name;
     uint32_t process;
     int rank;
+    bool has_health;
     struct trace_health health;
     uint32_t devices[MAX_DEVICES]; // Timeline ids, plus one.
     struct meaning {
@@ -46,7 +47,9 @@ static void on_device(void *context, const struct trace_device *device) {
 }
 
 static void on_health(void *context, const struct trace_health *health) {
-    ((struct import *)context)->health = *health;
+    struct import *import = context;
+    import->has_health = true;
+    import->health = *health;
 }
 
 static void on_notice(void *context, const char *text) {
@@ -134,10 +137,32 @@ static void report_health(const struct import *import, bool cut) {
     if (lossy)
         timeline_warn(timeline,
                       "%s lacks %" G_GUINT64_FORMAT " calls and %" G_GUINT64_FORMAT
-                      " operations, which were dropped or unfinished at exit",
+                      " operations, which were dropped or had no usable times",
                       import->file_name, health->lost_calls, health->lost_operations);
     timeline->provenance.incomplete |= cut || !health->finished || lossy;
-    timeline->provenance.device_untraced |= health->finished && !health->device_tracer_version;
+    timeline->provenance.device_untraced |=
+        import->has_health && health->tracer.state != TRACE_TRACER_RUNNING;
+}
+
+static void add_recording(const struct import *import, bool cut) {
+    static const char *const states[TRACE_TRACER_STATE_END] = {[TRACE_TRACER_MISSING] = "missing",
+                                                               [TRACE_TRACER_RUNNING] = "running",
+                                                               [TRACE_TRACER_TAKEN] = "taken",
+                                                               [TRACE_TRACER_FAILED] = "failed"};
+    const struct trace_health *health = &import->health;
+    struct recording recording = {.file_name = g_utf8_make_valid(import->file_name, -1),
+                                  .tracer =
+                                      import->has_health ? states[health->tracer.state] : NULL,
+                                  .tracer_version = health->tracer.version,
+                                  .tracer_error = health->tracer.error,
+                                  .call_records = health->tracer.call_records,
+                                  .finished = health->finished && !cut,
+                                  .operations = health->operations,
+                                  .joined_operations = health->joined_operations,
+                                  .lost_calls = health->lost_calls,
+                                  .lost_operations = health->lost_operations,
+                                  .unfinished_operations = health->unfinished_operations};
+    g_array_append_val(import->timeline->recordings, recording);
 }
 
 // Takes `reason`.
@@ -159,6 +184,7 @@ bool pftrace_import(struct input *input, struct timeline *timeline, GError **err
     char *reason;
     bool cut = trace_read(input_read, input, &visitor, &reason) == TRACE_CUT || input->cut;
     report_health(import, cut);
+    add_recording(import, cut);
     return check(input, reason, error);
 }
 

@@ -36,6 +36,11 @@ static void put_integer(yajl_gen json, const char *key, int64_t value) {
     put_integer_if(json, key, true, value);
 }
 
+static void put_flag(yajl_gen json, const char *key, bool value) {
+    put_key(json, key);
+    yajl_gen_bool(json, value);
+}
+
 static void put_ratio(yajl_gen json, const char *key, double numerator, double denominator) {
     put_key(json, key);
     if (denominator <= 0) {
@@ -201,13 +206,29 @@ static void put_device(yajl_gen json, const struct device_findings *device) {
     yajl_gen_map_close(json);
 }
 
+static void put_recording(yajl_gen json, const struct recording *recording) {
+    open_object(json, NULL);
+    put_text(json, "file", recording->file_name);
+    put_flag(json, "finished", recording->finished);
+    put_text(json, "cupti", recording->tracer);
+    put_integer_if(json, "cupti_version", recording->tracer_version, recording->tracer_version);
+    put_integer_if(json, "cupti_error", recording->tracer_error, recording->tracer_error);
+    put_flag(json, "api_records", recording->call_records);
+    put_integer(json, "operations", (int64_t)recording->operations);
+    put_ratio(json, "joined_share", (double)recording->joined_operations,
+              (double)recording->operations);
+    put_integer(json, "lost_calls", (int64_t)recording->lost_calls);
+    put_integer(json, "lost_operations", (int64_t)recording->lost_operations);
+    put_integer(json, "unfinished_operations", (int64_t)recording->unfinished_operations);
+    yajl_gen_map_close(json);
+}
+
 static void put_findings(yajl_gen json, const struct findings *findings) {
     g_autofree char *summary = sentences_verdict(findings);
     g_autoptr(GPtrArray) evidence = sentences_evidence(findings);
     g_autoptr(GPtrArray) doubts = sentences_doubts(findings);
     open_object(json, NULL);
-    put_key(json, "simulated");
-    yajl_gen_bool(json, findings->provenance.simulated);
+    put_flag(json, "simulated", findings->provenance.simulated);
     put_integer(json, "schema", SCHEMA);
     put_judgement(json, &findings->judgement);
     put_text(json, "summary", summary);
@@ -215,9 +236,11 @@ static void put_findings(yajl_gen json, const struct findings *findings) {
     put_texts(json, "doubts", doubts);
     put_texts(json, "warnings", findings->warnings);
     put_ratio(json, "fed_threshold", findings->fed_share, 1);
-    double window_ns = (double)ledger_total_ns(&findings->ledger);
-    put_ratio(json, "coverage", window_ns - (double)findings->ledger.ns[REASON_UNRECORDED],
-              window_ns);
+    put_ratio(json, "coverage", findings->judgement.coverage, findings->devices->len > 0);
+    open_array(json, "recordings");
+    for (guint i = 0; i < findings->recordings->len; i++)
+        put_recording(json, &g_array_index(findings->recordings, struct recording, i));
+    yajl_gen_array_close(json);
     put_ledger(json, &findings->ledger);
     open_array(json, "devices");
     for (size_t i = 0; i < findings->devices->len; i++)

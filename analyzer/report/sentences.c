@@ -17,6 +17,7 @@ static const char *const doubt_texts[DOUBT_COUNT] = {
     [DOUBT_NEAR_THRESHOLD] = "compute is near the line for fed",
     [DOUBT_NEAR_TIE] = "two losses are nearly equal",
     [DOUBT_ONE_STALL] = "a single stall decides it",
+    [DOUBT_MUCH_MISSING] = "much of the run was not recorded",
     [DOUBT_FEW_CALLS] = "most operations lack the call that issued them",
     [DOUBT_UNEXPLAINED] = "much idle time is unexplained",
     [DOUBT_INCOMPLETE] = "the recording is incomplete",
@@ -57,7 +58,7 @@ static char *why_no_verdict(const struct findings *findings) {
     if (findings->launch_count > 0)
         return g_strdup_printf(
             "It has %s launch calls but none of their kernels: record again with "
-            "kernel tracing on, and no other profiler running.",
+            "kernel tracing on, no other profiler running, and a CUPTI as new as the GPU.",
             units_count(findings->launch_count).text);
     return g_strdup("No kernel, copy or memset was recorded. Check that the job uses the GPU and, "
                     "for torch.profiler, that its activities include CUDA.");

@@ -58,23 +58,31 @@ static void print_bar(const struct page *page, const char *colour, double share,
         fputs(page->style.unicode ? "·" : ".", page->out);
 }
 
-// Breaks at spaces, and indents the lines after the first.
-G_GNUC_PRINTF(2, 3) static void print_wrapped(const struct page *page, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *raw = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    g_autofree char *text = units_printable(raw, 4 * (size_t)WIDTH);
+void text_print_wrapped(FILE *out, const char *raw, int indent) {
+    g_autofree char *text = units_printable(raw, 5 * (size_t)WIDTH);
     g_auto(GStrv) words = g_strsplit(text, " ", -1);
     long column = 0;
     for (char **word = words; *word; word++) {
         long length = g_utf8_strlen(*word, -1);
-        bool breaks = word != words && column + 1 + length > WIDTH;
-        const char *separator = breaks ? "\n  " : " ";
-        fprintf(page->out, "%s%s", word == words ? "" : separator, *word);
-        column = breaks ? 2 + length : column + (word != words) + length;
+        if (column > indent && column + 1 + length > WIDTH) {
+            fprintf(out, "\n%*s", indent, "");
+            column = indent;
+        } else if (word != words) {
+            fputc(' ', out);
+            column++;
+        }
+        fputs(*word, out);
+        column += length;
     }
-    fputc('\n', page->out);
+    fputc('\n', out);
+}
+
+G_GNUC_PRINTF(2, 3) static void print_wrapped(const struct page *page, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    text_print_wrapped(page->out, text, 2);
 }
 
 static void print_verdict(const struct page *page, const struct findings *findings) {

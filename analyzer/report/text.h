@@ -14,3 +14,6 @@ struct text_style {
 struct text_style text_style_for(FILE *out);
 
 void report_text(const struct findings *findings, struct text_style style, FILE *out);
+
+// Prints a paragraph safely, broken at spaces, with the lines after the first indented.
+void text_print_wrapped(FILE *out, const char *raw, int indent);

@@ -2,6 +2,16 @@
 
 #include <string.h>
 
+static void clear_recording(void *recording) {
+    g_free(((struct recording *)recording)->file_name);
+}
+
+GArray *recordings_new(void) {
+    GArray *recordings = g_array_new(false, false, sizeof(struct recording));
+    g_array_set_clear_func(recordings, clear_recording);
+    return recordings;
+}
+
 struct timeline *timeline_new(size_t chunk_events) {
     struct timeline *timeline = g_new(struct timeline, 1);
     *timeline = (struct timeline){
@@ -9,6 +19,7 @@ struct timeline *timeline_new(size_t chunk_events) {
         .devices = g_array_new(false, false, sizeof(struct timeline_device)),
         .names = g_ptr_array_new_with_free_func(g_free),
         .warnings = g_ptr_array_new_with_free_func(g_free),
+        .recordings = recordings_new(),
         .name_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .thread_ids = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
         .device_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
@@ -23,6 +34,7 @@ void timeline_free(struct timeline *timeline) {
     g_array_unref(timeline->devices);
     g_ptr_array_unref(timeline->names);
     g_ptr_array_unref(timeline->warnings);
+    g_array_unref(timeline->recordings);
     g_hash_table_unref(timeline->name_ids);
     g_hash_table_unref(timeline->thread_ids);
     g_hash_table_unref(timeline->device_ids);

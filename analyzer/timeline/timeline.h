@@ -25,11 +25,23 @@ struct provenance {
     int world_size;         // 0 where unknown.
 };
 
+// One process's recording, by its own account. Only gpufed's traces have one.
+struct recording {
+    char *file_name;
+    const char *tracer; // "running", "missing", "taken" or "failed"; NULL where unknown.
+    uint32_t tracer_version, tracer_error; // 0 for none.
+    bool call_records;
+    bool finished;
+    uint64_t operations, joined_operations;
+    uint64_t lost_calls, lost_operations, unfinished_operations;
+};
+
 struct timeline {
     struct store *store;
     GArray *devices;     // struct timeline_device.
     GPtrArray *names;    // Valid UTF-8.
     GPtrArray *warnings; // Sentences.
+    GArray *recordings;  // struct recording.
     struct provenance provenance;
     uint32_t process_count;
     uint32_t thread_count;
@@ -38,6 +50,9 @@ struct timeline {
 
     GHashTable *name_ids, *thread_ids, *device_ids;
 };
+
+// An array that frees the names in it.
+GArray *recordings_new(void);
 
 struct timeline *timeline_new(size_t chunk_events);
 void timeline_free(struct timeline *timeline);

@@ -1,0 +1,194 @@
+#include "commands.h"
+#include "gpufed/variables.h"
+#include "launch.h"
+#include "probe.h"
+#include "report/text.h"
+#include "report/units.h"
+#include "trial.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/statvfs.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+static const char usage[] =
+    "Usage: gpufed doctor\n"
+    "Records one empty kernel, and says what was found, what will be missing, and how\n"
+    "to mend it. Run it where the job will run, in the job's Python environment.\n";
+
+// Prints its version, and the CUPTI that a job of its own would find.
+static const char python_probe[] =
+    "import glob, platform, sys\n"
+    "found = [f for p in sys.path for f in sorted(glob.glob(p + '/nvidia/*/lib/libcupti.so.1*'))]\n"
+    "found += glob.glob(sys.prefix + '/lib/libcupti.so.1?')\n"
+    "print(platform.python_version(), *found[:1], sep='\\n')\n";
+
+enum {
+    ROOMY_BYTES = 1000000000, // An hour of a job that launches 14,000 kernels a second.
+};
+
+#define GOOD "ok"
+#define LIMITED "note"
+#define BAD "FAIL"
+
+G_GNUC_PRINTF(3, 4) static void say(const char *grade, const char *topic, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *lead = g_strdup_printf("%-5s %-9s", grade, topic);
+    g_autofree char *line = g_strconcat(lead, text, NULL);
+    text_print_wrapped(stdout, line, (int)strlen(lead));
+}
+
+static void check_driver(const struct trial *trial) {
+    if (trial->gpu && !trial->failure)
+        say(GOOD, "Driver", "CUDA %s, on %s", trial->cuda, trial->gpu);
+    else
+        say(BAD, "Driver",
+            "%s. Nothing can be recorded until CUDA works here: try nvidia-smi, and give a "
+            "container or a batch job its GPU. 'gpufed analyze' needs none.",
+            trial->failure);
+    if (trial->nvml)
+        say(GOOD, "NVML", "driver %s", trial->nvml);
+    else
+        say(LIMITED, "NVML",
+            "libnvidia-ml.so.1 is missing or does not start. Verdicts do not need it. It comes "
+            "with the driver; a container needs the 'utility' capability.");
+}
+
+// What the library had to say, less the name of the trial's file.
+static const char *notice_with(const struct findings *findings, const char *word) {
+    for (guint i = 0; findings && i < findings->warnings->len; i++) {
+        const char *text = strstr(findings->warnings->pdata[i], ": ");
+        if (text && strcasestr(text, word))
+            return text + strlen(": ");
+    }
+    return NULL;
+}
+
+static void check_cupti(const struct trial *trial) {
+    const struct findings *findings = trial->findings;
+    const char *notice = notice_with(findings, "cupti");
+    if (!findings || trial->failure) {
+        say(LIMITED, "CUPTI", "not tried, as no kernel could be launched under the library.");
+        return;
+    }
+    const struct recording *recording = &g_array_index(findings->recordings, struct recording, 0);
+    if (recording->operations == 0 && notice)
+        say(BAD, "CUPTI", "%s. Until then there is no verdict.", notice);
+    else if (recording->operations == 0)
+        say(BAD, "CUPTI",
+            "version %u starts but records nothing, so there will be no verdict. It may be older "
+            "than the GPU: set " GPUFED_CUPTI " to a newer one.",
+            recording->tracer_version);
+    else if (notice)
+        say(LIMITED, "CUPTI", "%s.", notice);
+    else
+        say(GOOD, "CUPTI", "version %u recorded a trial kernel", recording->tracer_version);
+}
+
+static void check_stacks(const struct trial *trial) {
+    const char *notice = notice_with(trial->findings, "libunwind");
+    if (!notice)
+        notice = notice_with(trial->findings, GPUFED_SAMPLE_HZ);
+    if (notice)
+        say(LIMITED, "Stacks", "%s.", notice);
+    else if (trial->findings)
+        say(GOOD, "Stacks", "the sampler started");
+}
+
+static void check_proc(void) {
+    g_autofree char *position = NULL;
+    if (g_file_get_contents("/proc/thread-self/syscall", &position, NULL, NULL))
+        say(GOOD, "/proc", "blocked threads can be read");
+    else
+        say(LIMITED, "/proc",
+            "thread-self/syscall cannot be read, so blocked threads will have no stacks. Mount "
+            "/proc, or use a container runtime other than gVisor.");
+
+    char from = 0, to;
+    g_autofree char *scope = NULL;
+    g_file_get_contents("/proc/sys/kernel/yama/ptrace_scope", &scope, NULL, NULL);
+    if (process_vm_readv(getpid(), &(struct iovec){&to, 1}, 1, &(struct iovec){&from, 1}, 1, 0) < 0)
+        say(LIMITED, "ptrace",
+            "process_vm_readv is denied, so stacks will have one frame. Allow it in the "
+            "container's seccomp profile, or add the SYS_PTRACE capability.");
+    else
+        say(GOOD, "ptrace", "a job may read its own stacks (ptrace_scope: %s)",
+            scope ? g_strchomp(scope) : "none");
+}
+
+static void check_output(void) {
+    g_autofree char *folder = launch_output_folder();
+    g_autofree char *existing = g_strdup(folder); // The rest is made when it is needed.
+    while (access(existing, F_OK) != 0 && errno == ENOENT) {
+        g_autofree char *longer = existing;
+        existing = g_path_get_dirname(longer);
+    }
+    g_autofree char *file = g_build_filename(existing, ".gpufed-XXXXXX", NULL);
+    int descriptor = g_mkstemp(file);
+    struct statvfs disk;
+    if (descriptor < 0 || fstatvfs(descriptor, &disk) != 0) {
+        say(BAD, "Output", "cannot write to %s: %s. Set " GPUFED_OUTPUT " to another folder.",
+            folder, g_strerror(errno));
+    } else {
+        double room = (double)disk.f_bavail * (double)disk.f_frsize;
+        say(room < ROOMY_BYTES ? LIMITED : GOOD, "Output", "%s has %s free%s", folder,
+            units_bytes(room).text,
+            room < ROOMY_BYTES ? ". Recording stops when it is full: see " GPUFED_OUTPUT "." : "");
+    }
+    if (descriptor >= 0) {
+        close(descriptor);
+        unlink(file);
+    }
+}
+
+// Its version, then its CUPTI or an empty line. NULL where there is no Python.
+static char **ask_python(void) {
+    g_autofree char *output = NULL;
+    char *command[] = {"python3", "-c", (char *)python_probe, NULL};
+    int wait_status;
+    bool ok = g_spawn_sync(NULL, command, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL,
+                           NULL, NULL, &output, NULL, &wait_status, NULL);
+    return ok && wait_status == 0 && strchr(output, '\n') ? g_strsplit(output, "\n", -1) : NULL;
+}
+
+static void examine(void) {
+    g_autoptr(GError) error = NULL;
+    g_autofree char *library = launch_find_library(&error);
+    g_auto(GStrv) python = ask_python();
+    const char *pythons_cupti = python && *python[1] ? python[1] : NULL;
+    struct trial trial = trial_run(library, pythons_cupti);
+    if (trial.findings && trial.findings->provenance.simulated)
+        puts("[simulated] This is not a real GPU.");
+    if (library)
+        say(GOOD, "Library", "%s", library);
+    else
+        say(BAD, "Library", "%s. Keep it beside gpufed, on a plain path.", error->message);
+    check_driver(&trial);
+    check_cupti(&trial);
+    check_stacks(&trial);
+    if (python)
+        say(GOOD, "Python", "%s, with %s", python[0],
+            pythons_cupti ? pythons_cupti : "no CUPTI of its own");
+    else
+        say(LIMITED, "Python", "no python3 is on PATH. gpufed needs none.");
+    check_proc();
+    check_output();
+    trial_clear(&trial);
+}
+
+int command_doctor(int argc, char **argv) {
+    if (argc == 1)
+        examine();
+    else if (strcmp(argv[1], "--probe") == 0)
+        probe_run();
+    else if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0)
+        fputs(usage, stdout);
+    else
+        return complain("doctor takes no arguments, not '%s'", argv[1]);
+    return 0;
+}

@@ -1,0 +1,161 @@
+#include "witness.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <glib.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+// The most telling comes last.
+enum sign {
+    SIGN_NONE,
+    SIGN_STATIC,
+    SIGN_ELSEWHERE,
+    SIGN_DRIVER_IDLE,
+    SIGN_NOT_PRELOADED,
+    SIGN_NO_LIBRARY,
+    SIGN_OTHER_FOLDER,
+};
+
+// Programs that hand their work to a process which does not inherit our environment.
+static const char *const remote_launchers[] = {"bsub", "docker", "kubectl", "nerdctl", "podman",
+                                               "qsub", "sbatch", "ssh",     "sudo",    NULL};
+
+struct witness {
+    const char *library, *folder;
+    enum sign sign;
+    char *explanation;
+};
+
+struct witness *witness_new(const char *library, const char *folder) {
+    struct witness *witness = g_new(struct witness, 1);
+    *witness = (struct witness){library, folder, SIGN_NONE, NULL};
+    return witness;
+}
+
+void witness_free(struct witness *witness) {
+    g_free(witness->explanation);
+    g_free(witness);
+}
+
+G_GNUC_PRINTF(3, 4)
+static void note(struct witness *witness, enum sign sign, const char *format, ...) {
+    if (sign < witness->sign)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    g_free(witness->explanation);
+    witness->explanation = g_strdup_vprintf(format, arguments);
+    witness->sign = sign;
+    va_end(arguments);
+}
+
+// An ELF program that names no loader.
+static bool is_static(const char *path) {
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file < 0)
+        return false;
+    Elf64_Ehdr header;
+    bool alone = read(file, &header, sizeof header) == sizeof header &&
+                 memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 &&
+                 header.e_ident[EI_CLASS] == ELFCLASS64;
+    for (size_t i = 0; alone && i < header.e_phnum; i++) {
+        Elf64_Phdr segment;
+        off_t offset = (off_t)(header.e_phoff + i * header.e_phentsize);
+        alone = pread(file, &segment, sizeof segment, offset) == sizeof segment &&
+                segment.p_type != PT_INTERP;
+    }
+    close(file);
+    return alone;
+}
+
+static void consider_program(struct witness *witness, const char *name, const char *path) {
+    if (g_strv_contains(remote_launchers, name))
+        note(witness, SIGN_ELSEWHERE,
+             "%s starts its work where LD_PRELOAD does not follow: put 'gpufed run' inside it",
+             name);
+    else if (path && is_static(path))
+        note(witness, SIGN_STATIC,
+             "%s is linked statically, so nothing can be preloaded into it, and nothing that it "
+             "started was seen to use CUDA",
+             name);
+}
+
+void witness_command(struct witness *witness, const char *command) {
+    g_autofree char *name = g_path_get_basename(command);
+    g_autofree char *path = g_find_program_in_path(command);
+    consider_program(witness, name, path);
+}
+
+static char *read_file(pid_t pid, const char *name) {
+    g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, name);
+    char *text = NULL;
+    return g_file_get_contents(path, &text, NULL, NULL) ? text : g_strdup("");
+}
+
+// Whether the process finds at that path what we do. So it is taken where its root is hidden.
+static bool shares_path(pid_t pid, const char *path) {
+    g_autofree char *root = g_strdup_printf("/proc/%d/root/", pid);
+    g_autofree char *inside = g_strconcat(root, path, NULL);
+    struct stat ours, theirs;
+    if (stat(path, &ours) != 0)
+        return true;
+    if (stat(inside, &theirs) != 0)
+        return access(root, X_OK) != 0;
+    return ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino;
+}
+
+static void consider_process(struct witness *witness, pid_t pid) {
+    g_autofree char *name = g_strchomp(read_file(pid, "comm"));
+    g_autofree char *maps = read_file(pid, "maps");
+    g_autofree char *program = g_strdup_printf("/proc/%d/exe", pid);
+    consider_program(witness, name, program);
+    if (!strstr(maps, "/libcuda.so"))
+        return;
+    bool preloaded = strstr(maps, "/libgpufed.so");
+    if (preloaded && !shares_path(pid, witness->folder))
+        note(witness, SIGN_OTHER_FOLDER,
+             "%s ran in a container that does not share %s: mount that folder there", name,
+             witness->folder);
+    else if (preloaded)
+        note(witness, SIGN_DRIVER_IDLE,
+             "%s loaded the CUDA driver, but did not start it or could not write there: "
+             "'gpufed doctor' checks both",
+             name);
+    else if (!shares_path(pid, witness->library))
+        note(witness, SIGN_NO_LIBRARY, "%s ran in a container that lacks %s: mount that file there",
+             name, witness->library);
+    else
+        note(witness, SIGN_NOT_PRELOADED,
+             "%s used CUDA with LD_PRELOAD cleared: put 'gpufed run' directly before it", name);
+}
+
+static void add_children(GArray *pids, pid_t parent) {
+    g_autofree char *tasks = g_strdup_printf("/proc/%d/task", parent);
+    g_autoptr(GDir) listing = g_dir_open(tasks, 0, NULL);
+    for (const char *task; listing && (task = g_dir_read_name(listing));) {
+        g_autofree char *name = g_strdup_printf("task/%s/children", task);
+        g_autofree char *children = read_file(parent, name);
+        char *at = children;
+        for (pid_t child; (child = (pid_t)strtol(at, &at, 10)) > 0;)
+            g_array_append_val(pids, child);
+    }
+}
+
+void witness_processes(struct witness *witness, pid_t root) {
+    g_autoptr(GArray) pids = g_array_new(false, false, sizeof root);
+    g_array_append_val(pids, root);
+    for (guint i = 0; i < pids->len; i++) {
+        consider_process(witness, g_array_index(pids, pid_t, i));
+        add_children(pids, g_array_index(pids, pid_t, i));
+    }
+}
+
+const char *witness_explanation(const struct witness *witness) {
+    return witness->explanation ? witness->explanation
+                                : "the command was not seen to use CUDA. If it should have, "
+                                  "'gpufed doctor' checks the driver";
+}
