@@ -25,6 +25,7 @@ static const char spin_ptx[] = ".version 6.3\n"
                                "    ret;\n"
                                "}\n";
 
+static CUcontext context;
 static CUfunction spin;
 static CUdeviceptr input;
 static int clock_khz;
@@ -42,7 +43,6 @@ static void check(CUresult result, const char *call) {
 
 void gpu_open(void) {
     CUdevice device;
-    CUcontext context;
     CUmodule module;
     CHECK(cuInit(0));
     CHECK(cuDeviceGet(&device, 0));
@@ -55,6 +55,7 @@ void gpu_open(void) {
 }
 
 void gpu_compute(double microseconds) {
+    CHECK(cuCtxSetCurrent(context)); // Any thread may launch.
     uint64_t cycles = (uint64_t)(microseconds * clock_khz / 1000);
     CHECK(cuLaunchKernel(spin, 1, 1, 1, 32, 1, 1, 0, NULL, (void *[]){&cycles}, NULL));
 }

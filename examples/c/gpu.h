@@ -4,8 +4,16 @@
 
 #include <stddef.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 void gpu_open(void);
 // Queues a kernel that runs for about this long.
 void gpu_compute(double microseconds);
 void gpu_upload(const void *batch, size_t size_bytes);
 void gpu_wait(void);
+
+#ifdef __cplusplus
+}
+#endif

@@ -15,7 +15,8 @@ target_link_options(redirect PRIVATE -fno-sanitize=all)
 
 generate_callback_names(driver_callbacks.inc DRIVER)
 generate_callback_names(runtime_callbacks.inc RUNTIME)
-add_library(gpusim_core SHARED core/api.c core/clock.c core/device.c core/driver_access.c core/log.c)
+add_library(gpusim_core SHARED core/api.c core/clock.c core/device.c core/driver_access.c core/log.c
+  core/script.c core/switches.c)
 target_include_directories(gpusim_core PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(gpusim_core PRIVATE cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
 
@@ -58,7 +59,7 @@ foreach(major ${CUDA_MAJORS})
 
   generate_unmodelled(cupti${major}_rest.c cupti.h ${headers} "cupti[A-Z]")
   add_stand_in(sim_cupti${major} cupti ${major} ${headers} cupti${major}_rest.c
-    cupti/activity.c cupti/callbacks.c cupti/records.c)
+    cupti/activity.c cupti/buffers.c cupti/callbacks.c cupti/records.c cupti/timestamps.c)
 endforeach()
 
 if(TARGET cublas_headers)

@@ -9,12 +9,21 @@
 #include <string.h>
 #include <unistd.h>
 
-static const char usage[] =
-    "Usage: gpusim [OPTION]... [--] COMMAND...\n"
-    "Runs COMMAND on a simulated CUDA device, which takes time but computes nothing.\n\n"
-    "  --log FILE   write what ran when, tab-separated\n"
-    "  --overlap    start a kernel before the previous one on its stream has ended\n"
-    "  --unordered  deliver CUPTI's records and buffers out of order\n";
+#define ROW(name, ...) {"GPUSIM_" #name, __VA_ARGS__},
+static const struct {
+    const char *variable, *option, *value, *help;
+} switches[] = {SIM_SWITCHES(ROW)};
+
+static int usage(FILE *out, int status) {
+    fputs("Usage: gpusim [OPTION]... [--] COMMAND...\n"
+          "Runs COMMAND on a simulated CUDA device, which takes time but computes nothing.\n\n"
+          "  --log FILE          write what ran when, tab-separated\n",
+          out);
+    for (int i = 0; i < SWITCH_COUNT; i++)
+        fprintf(out, "  --%s %-*s %s\n", switches[i].option, 16 - (int)strlen(switches[i].option),
+                switches[i].value ? switches[i].value : "", switches[i].help);
+    return status;
+}
 
 __attribute__((noreturn)) static void fail(const char *subject, int status) {
     fprintf(stderr, "gpusim: %s: %s\n", subject, strerror(errno));
@@ -49,26 +58,30 @@ static void redirect_libraries(void) {
     free(audit);
 }
 
+static void set_switch(int index, const char *value) {
+    char *end;
+    strtoll(value, &end, 10);
+    errno = EINVAL;
+    if (end == value || *end)
+        fail(switches[index].option, 2);
+    setenv(switches[index].variable, value, 1);
+}
+
 int main(int argc, char **argv) {
-    static const struct option options[] = {{"log", required_argument, NULL, 'l'},
-                                            {"overlap", no_argument, NULL, 'o'},
-                                            {"unordered", no_argument, NULL, 'u'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {0}};
-    for (int option; (option = getopt_long(argc, argv, "+h", options, NULL)) != -1;) {
-        if (option == 'l') {
+    struct option options[SWITCH_COUNT + 3] = {
+        [SWITCH_COUNT] = {"log", required_argument, NULL, 'l'}, {"help", no_argument, NULL, 'h'}};
+    for (int i = 0; i < SWITCH_COUNT; i++)
+        options[i] = (struct option){switches[i].option, switches[i].value != NULL, NULL, 's'};
+    for (int option, index; (option = getopt_long(argc, argv, "+h", options, &index)) != -1;) {
+        if (option == 'l')
             start_log(optarg);
-        } else if (option == 'o' || option == 'u') {
-            setenv(option == 'o' ? GPUSIM_OVERLAP : GPUSIM_UNORDERED, "1", 1);
-        } else {
-            fputs(usage, option == 'h' ? stdout : stderr);
-            return option == 'h' ? 0 : 2;
-        }
+        else if (option == 's')
+            set_switch(index, optarg ? optarg : "1");
+        else
+            return option == 'h' ? usage(stdout, 0) : usage(stderr, 2);
     }
-    if (optind == argc) {
-        fputs(usage, stderr);
-        return 2;
-    }
+    if (optind == argc)
+        return usage(stderr, 2);
     char card[16]; // The command's processes all see one card, and other commands see another.
     snprintf(card, sizeof card, "%d", getpid());
     setenv(GPUSIM_CARD, card, 1);

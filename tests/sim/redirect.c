@@ -20,6 +20,8 @@ char *la_objsearch(const char *name, uintptr_t *cookie, unsigned flag) {
     const char *folder = getenv(GPUSIM_LIBRARIES);
     if (flag != LA_SER_ORIG || !folder || strncmp(file, "libcu", 5) != 0)
         return (char *)name;
+    if (getenv("GPUSIM_NO_CUPTI") && strncmp(file, "libcupti", 8) == 0)
+        return "/no/libcupti";
     snprintf(path, sizeof path, "%s/%s", folder,
              strcmp(file, "libcuda.so") ? file : "libcuda.so.1");
     return access(path, R_OK) == 0 ? path : (char *)name;

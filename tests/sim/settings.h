@@ -1,8 +1,40 @@
 // How the launcher steers the libraries in the processes that it starts.
 #pragma once
 
+#include <stdint.h>
+
 #define GPUSIM_LIBRARIES "GPUSIM_LIBRARIES"
 #define GPUSIM_CARD "GPUSIM_CARD"
 #define GPUSIM_LOG "GPUSIM_LOG"
-#define GPUSIM_OVERLAP "GPUSIM_OVERLAP"
-#define GPUSIM_UNORDERED "GPUSIM_UNORDERED"
+
+// The ways in which the real stack is known to misbehave: a name, an option, its value and its
+// help.
+// clang-format off
+#define SIM_SWITCHES(X) \
+    X(OVERLAP, "overlap", NULL, "start a kernel before the previous one on its stream has ended") \
+    X(UNORDERED, "unordered", NULL, "deliver CUPTI's records and buffers out of order") \
+    X(WITHHOLD, "withhold", NULL, "deliver a partly filled buffer only when forced to") \
+    X(ZERO_TIMES, "zero-times", "N", "give every Nth operation no times") \
+    X(REVERSED_TIMES, "reversed-times", "N", "have every Nth operation end before it starts") \
+    X(DROP, "drop", "N", "drop every Nth operation's record, and count it") \
+    X(STRAY_RECORDS, "stray-records", "N", "add a record of another kind after every Nth") \
+    X(DRIFT, "drift", "PPM", "run CUPTI's clock fast by this much") \
+    X(STEP, "step", "MS", "set CUPTI's clock ahead by this much at the 400th operation") \
+    X(SKEW, "skew", "US", "report device work this much too early") \
+    X(FIRST_ID, "first-id", "N", "start correlation ids here, so that they wrap") \
+    X(NO_CALLBACK_IDS, "no-callback-ids", NULL, "give ids only with API records, and never to callbacks") \
+    X(NO_CUPTI, "no-cupti", NULL, "have no CUPTI library anywhere") \
+    X(CUPTI_VERSION, "cupti-version", "N", "have CUPTI report this version") \
+    X(CUPTI_ERROR, "cupti-error", "N", "refuse subscribers: 39 is another tool, 15 an old driver") \
+    X(CUPTI_SILENT, "cupti-silent", NULL, "record no device work, as a CUPTI older than the GPU does") \
+    X(CUPTI_FATAL, "cupti-fatal", "N", "have CUPTI shut itself down at the Nth operation")
+// clang-format on
+
+// Each travels in a variable: GPUSIM_ and its name.
+#define SWITCH_INDEX(name, ...) SWITCH_##name,
+enum sim_switch {
+    SIM_SWITCHES(SWITCH_INDEX) SWITCH_COUNT
+};
+
+// In the simulator's libraries: each switch's value, which is 0 where it is off.
+extern int64_t sim_switches[SWITCH_COUNT];

@@ -1,3 +1,5 @@
+import subprocess
+
 import pytest
 
 pytest.register_assert_rewrite("harness")
@@ -9,3 +11,13 @@ def starved(tmp_path_factory):
     from harness import EXAMPLES, record
 
     return record(tmp_path_factory.mktemp("starved"), EXAMPLES / "starved")
+
+
+@pytest.fixture(scope="session")
+def own_mounts():
+    """The start of a command that gets a mount namespace, as a container does."""
+    for command in ["unshare", "--mount"], ["unshare", "--mount", "--map-root-user"]:
+        trial = [*command, "mount", "-t", "tmpfs", "none", "/mnt"]
+        if subprocess.run(trial, capture_output=True, check=False).returncode == 0:
+            return command
+    pytest.skip("this machine does not allow a mount namespace")

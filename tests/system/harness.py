@@ -8,6 +8,7 @@ from collections import namedtuple
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -24,7 +25,6 @@ CLOCK_TOLERANCE_NS = 20_000
 
 Slice = namedtuple("Slice", "kind track start end link size name shape")
 Sample = namedtuple("Sample", "tid running stack")
-Health = namedtuple("Health", "cupti lost_calls lost_operations finished")
 
 
 def run(*command, env=None, check=True, **options):
@@ -94,7 +94,8 @@ class Recording:
 
     @property
     def health(self):
-        return Health(*map(int, [row for row in self.rows if row[0] == "health"][-1][1:]))
+        (health,) = self.findings["recordings"]
+        return SimpleNamespace(**health)
 
     @cached_property
     def truth(self):
@@ -121,14 +122,14 @@ class Recording:
             assert abs(got.start - wanted.start) < CLOCK_TOLERANCE_NS
 
 
-def simulate(folder, *command, switches=(), env=None, check=True, **options):
+def simulate(folder, *command, switches=(), env=None, log=True, **options):
     """Runs a command on the simulated device."""
     folder.mkdir(exist_ok=True)
-    launcher = [GPUSIM, "--log", folder / "truth.log", *switches, "--"]
+    launcher = [GPUSIM, *[f"--log={folder}/truth.log"] * log, *switches, "--"]
     env = {"LD_PRELOAD": SANITIZER, **(env or {})}
     if SANITIZER:  # Other people's programs leak, and ours are checked where they run alone.
-        env["ASAN_OPTIONS"] = "detect_leaks=0"
-    return Recording(folder, run(*launcher, *command, env=env, check=check, **options))
+        env["ASAN_OPTIONS"] = "detect_leaks=0:" + env.get("ASAN_OPTIONS", "")
+    return Recording(folder, run(*launcher, *command, env=env, **options))
 
 
 def record(folder, *command, env=None, **options):

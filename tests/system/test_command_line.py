@@ -51,7 +51,7 @@ def test_the_threshold_is_an_option_and_a_variable(trace):
         ("analyze --fed-threshold 80 x", "not '80'"),
         ("run", "needs a command"),
         ("run --sample-hz fast true", "not 'fast'"),
-        ("run -o /proc/nowhere true", "cannot write traces to /proc/nowhere"),
+        ("doctor now", "takes no arguments"),
     ],
 )
 def test_bad_usage(arguments, cause):

@@ -27,8 +27,8 @@ def test_slices_arrows_and_samples(tmp_path, perfetto, job):
         for work in recording.truth
     )
     sql = """select (select count(*) from slice join thread_track t on t.id = track_id) as calls,
-        (select count(*) from flow), (select count(*) from perf_sample),
-        (select count(*) from flow join slice s on s.id = slice_out where category = 'call') arrows"""
+        (select count(*) from flow) as flows, (select count(*) from perf_sample) as samples,
+        (select count(*) from flow join slice s on s.id = slice_out where category = 'call')"""
     links = {work.link for work in recording.truth}
     wanted = [len(recording.calls), len(recording.truth), len(recording.samples), len(links)]
     assert query(perfetto, recording, sql) == [[str(count) for count in wanted]]

@@ -37,7 +37,9 @@ def test_each_call_is_recorded_once_and_joined_to_its_work(tmp_path, job):
     recording.assert_matches_truth()
     calls = {call.link: call for call in recording.calls}
     assert all(calls[work.link].start < work.end for work in recording.operations)
-    assert recording.health[1:] == (0, 0, 1)
+    health = recording.health
+    assert (health.cupti, health.finished, health.joined_share) == ("running", True, 1)
+    assert health.lost_calls == health.lost_operations == health.unfinished_operations == 0
 
 
 @pytest.mark.parametrize("job", API_JOBS)

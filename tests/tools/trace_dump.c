@@ -8,12 +8,6 @@ static size_t read_file(void *file, void *buffer, size_t size) {
     return fread(buffer, 1, size, file);
 }
 
-static void print_health(void *unused, const struct trace_health *health) {
-    (void)unused;
-    printf("health\t%u\t%" PRIu64 "\t%" PRIu64 "\t%d\n", health->device_tracer_version,
-           health->lost_calls, health->lost_operations, health->finished);
-}
-
 static void print_slice(void *unused, const struct trace_slice *slice, const char *name,
                         const char *shape) {
     (void)unused;
@@ -40,8 +34,7 @@ int main(int argc, char **argv) {
         fputs("Usage: trace_dump TRACE\n", stderr);
         return 2;
     }
-    struct trace_visitor visitor = {
-        .health = print_health, .slice = print_slice, .sample = print_sample};
+    struct trace_visitor visitor = {.slice = print_slice, .sample = print_sample};
     g_autofree char *reason = NULL;
     trace_read(read_file, file, &visitor, &reason);
     fclose(file);

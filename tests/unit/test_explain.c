@@ -118,7 +118,23 @@ TEST(a_launch_whose_kernel_never_arrived_is_not_idle_time) {
     begin();
     scene_event(EVENT_CALL, CALL_LAUNCH, 200, 205)->link = 999;
     scene_upload(5110, 5200, 1 << 20);
-    assert_int_equal(scene_us(REASON_UNRECORDED), 4900);
+    assert_int_equal(scene_us(REASON_UNRECORDED), 4910);
+}
+
+TEST(a_short_hole_in_a_full_queue_is_not_launch_overhead) {
+    begin();
+    scene_event(EVENT_CALL, CALL_LAUNCH, 20, 25)->link = 999;
+    scene_issue(OPERATION_KERNEL, 30, 600, 700);
+    scene_issue(OPERATION_KERNEL, 40, 702, 800);
+    assert_int_equal(scene_us(REASON_UNRECORDED), 500);
+    assert_int_equal(scene_us(REASON_QUEUED), 2);
+}
+
+TEST(a_launch_that_another_stream_holds_back_is_not_missed) {
+    begin();
+    scene_issue(OPERATION_KERNEL, 20, 900, 1000);
+    scene_issue(OPERATION_KERNEL, 30, 600, 700);
+    assert_int_equal(scene_us(REASON_UNRECORDED), 0);
 }
 
 TEST(a_captured_launch_is_not_missed) {
@@ -175,6 +191,8 @@ RUN_TESTS(CASE(a_short_gap_is_dispatch), CASE(a_gap_before_queued_work_is_launch
           CASE(samples_fill_in_where_ranges_are_silent),
           CASE(lost_records_and_the_tracer_come_before_all_else),
           CASE(a_launch_whose_kernel_never_arrived_is_not_idle_time),
+          CASE(a_short_hole_in_a_full_queue_is_not_launch_overhead),
+          CASE(a_launch_that_another_stream_holds_back_is_not_missed),
           CASE(a_captured_launch_is_not_missed),
           CASE(a_kernel_that_seems_to_precede_its_call_still_joins),
           CASE(compute_hides_communication_and_both_hide_copies),

@@ -87,6 +87,14 @@ TEST(an_incomplete_recording_or_a_missing_rank_lowers_confidence) {
     }
 }
 
+TEST(launches_that_outlast_the_devices_records_lower_coverage) {
+    scene_begin();
+    add_steps(1000, 950, 50, 0);
+    scene_event(EVENT_CALL, CALL_LAUNCH, 4000000, 4000005)->link = 99999;
+    expect(scene_analyse()->judgement, VERDICT_FED, CONFIDENCE_LOW, VERDICT_COUNT);
+    assert_float_equal(scene_analyse()->judgement.coverage, 0.25, 0.001);
+}
+
 TEST(a_gpu_that_spins_in_collectives_is_not_fed) {
     scene_begin();
     for (int64_t at = 0; at < 1000000; at += 1000) {
@@ -115,4 +123,5 @@ RUN_TESTS(CASE(clear_cases_are_confident), CASE(near_the_threshold_the_other_sid
           CASE(starvation_inferred_from_shape_is_not_certain), CASE(a_glimpse_is_inconclusive),
           CASE(gaps_without_calls_are_not_confidently_launch_overhead),
           CASE(an_incomplete_recording_or_a_missing_rank_lowers_confidence),
+          CASE(launches_that_outlast_the_devices_records_lower_coverage),
           CASE(a_gpu_that_spins_in_collectives_is_not_fed), CASE(the_job_sums_its_devices))

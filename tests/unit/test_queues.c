@@ -16,8 +16,8 @@ static int64_t per_thread;
 static void receive(const struct record *record, uint32_t tid, bool first_call) {
     assert_int_not_equal(tid, 0);
     assert_int_equal(record->end_ns, -record->start_ns); // Not torn.
-    assert_true(per_thread == 1 || record->start_ns > last_seen[record->stream]);
-    last_seen[record->stream] = record->start_ns;
+    assert_true(per_thread == 1 || record->start_ns > last_seen[record->device]);
+    last_seen[record->device] = record->start_ns;
     received++;
     first_calls += first_call;
 }
@@ -25,7 +25,7 @@ static void receive(const struct record *record, uint32_t tid, bool first_call) 
 static void *produce(void *number) {
     for (int64_t i = 1; i <= per_thread; i++)
         queues_push(&(struct record){
-            .category = TRACE_CALL, .stream = (uintptr_t)number, .start_ns = i, .end_ns = -i});
+            .category = TRACE_CALL, .device = (uintptr_t)number, .start_ns = i, .end_ns = -i});
     running--;
     return NULL;
 }

@@ -1,5 +1,8 @@
 #include "api.h"
 
+#include "clock.h"
+#include "settings.h"
+
 #include <cupti_driver_cbid.h>
 #include <cupti_runtime_cbid.h>
 #include <stdio.h>
@@ -49,21 +52,25 @@ void sim_call_enter(struct sim_call *call, _Atomic uint32_t *cached_callback_id)
     if (!*cached_callback_id)
         *cached_callback_id = find_callback_id(call);
     if (open_call.depth++ == 0)
-        open_call.correlation_id = ++last_correlation_id;
+        open_call.correlation_id = (uint32_t)sim_switches[SWITCH_FIRST_ID] + ++last_correlation_id;
     call->callback_id = *cached_callback_id;
     call->correlation_id = open_call.correlation_id;
+    call->start_ns = sim_observer.recorded_call ? sim_now_ns() : 0;
     notify(call, true);
 }
 
 int sim_call_leave(struct sim_call *call, int result) {
     call->result = result;
     notify(call, false);
-    open_call.depth--;
+    // As in real traces, the driver's call inside a runtime call gets no record of its own.
+    void (*record)(const struct sim_call *) = sim_observer.recorded_call;
+    if (--open_call.depth == 0 && record && call->start_ns)
+        record(call);
     return result;
 }
 
 uint32_t sim_correlation_id(void) {
-    return open_call.correlation_id;
+    return open_call.depth ? open_call.correlation_id : 0;
 }
 
 void sim_unmodelled(const char *what) {

@@ -2,8 +2,7 @@
 // CUPTI attaches. As on a real device, a runtime call shares its id with the driver call inside it.
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "script.h"
 
 enum sim_domain { // CUPTI's numbers.
     SIM_DRIVER = 1,
@@ -17,13 +16,14 @@ struct sim_call {
     const void *parameters;
     uint32_t correlation_id;
     uint64_t subscriber_data;
+    int64_t start_ns; // Only while calls are recorded.
     int result;
 };
 
-struct sim_operation;
-
 extern struct sim_observer {
     void (*_Atomic call)(struct sim_call *call, bool entering);
+    void (*_Atomic recorded_call)(const struct sim_call *call);
+    void (*_Atomic reset)(void);
     void (*_Atomic operation)(const struct sim_operation *operation);
 } sim_observer;
 
@@ -43,5 +43,5 @@ __attribute__((noreturn)) void sim_unmodelled(const char *what);
         static _Atomic uint32_t callback_id;                                                     \
         struct sim_call call = {.domain = domain_, .name = __func__, .parameters = __VA_ARGS__}; \
         sim_call_enter(&call, &callback_id);                                                     \
-        sim_call_leave(&call, work);                                                             \
+        sim_call_leave(&call, sim_script_play() ? 0 : (work));                                   \
     })

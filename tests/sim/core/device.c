@@ -7,7 +7,6 @@
 #include "settings.h"
 
 #include <pthread.h>
-#include <stdlib.h>
 
 struct sim_queue sim_legacy_queue = {.id = 7, .blocking = true}; // As real traces number it.
 
@@ -17,11 +16,6 @@ static int64_t device_done_ns, blocking_done_ns;
 static int64_t upload_done_ns, download_done_ns; // One copy engine for each direction.
 static int64_t launch_starts_ns[MODEL_QUEUE_DEPTH];
 static size_t launch_count;
-static bool overlap;
-
-__attribute__((constructor)) static void read_settings(void) {
-    overlap = getenv(GPUSIM_OVERLAP) != NULL;
-}
 
 static int64_t later(int64_t a, int64_t b) {
     return a > b ? a : b;
@@ -54,7 +48,7 @@ static void schedule(struct sim_queue *queue, struct sim_operation *operation) {
     int64_t free_ns = later(done_ns(queue), queue->blocking ? sim_legacy_queue.done_ns : 0);
     bool follows_node = operation->graph_node > 1;
     bool kernel = operation->kind == SIM_KERNEL;
-    if (overlap && kernel && queue->overlap_ns && free_ns == queue->done_ns)
+    if (sim_switches[SWITCH_OVERLAP] && kernel && queue->overlap_ns && free_ns == queue->done_ns)
         free_ns -= queue->overlap_ns;
     else
         free_ns += follows_node ? MODEL_GRAPH_GAP_NS : MODEL_STREAM_GAP_NS;
@@ -68,6 +62,13 @@ static void schedule(struct sim_queue *queue, struct sim_operation *operation) {
     queue->overlap_ns =
         kernel && operation->end_ns > queue->done_ns ? operation->duration_ns / 4 : 0;
     extend(queue, operation->end_ns);
+}
+
+void sim_publish(const struct sim_operation *operation) {
+    sim_log(operation);
+    void (*observe)(const struct sim_operation *) = sim_observer.operation;
+    if (observe)
+        observe(operation);
 }
 
 int64_t sim_submit(struct sim_queue *queue, struct sim_operation operation) {
@@ -86,11 +87,7 @@ int64_t sim_submit(struct sim_queue *queue, struct sim_operation operation) {
     if (takes_slot)
         launch_starts_ns[launch_count++ % MODEL_QUEUE_DEPTH] = operation.start_ns;
     pthread_mutex_unlock(&lock);
-
-    sim_log(&operation);
-    void (*observe)(const struct sim_operation *) = sim_observer.operation;
-    if (observe)
-        observe(&operation);
+    sim_publish(&operation);
     return operation.end_ns;
 }
 

@@ -44,6 +44,8 @@ void sim_queue_open(struct sim_queue *queue, bool blocking);
 
 // Waits while the launch queue is full. Returns when the operation will end.
 int64_t sim_submit(struct sim_queue *queue, struct sim_operation operation);
+// Tells the log and CUPTI of an operation whose times are fixed.
+void sim_publish(const struct sim_operation *operation);
 // Holds later work back until then.
 void sim_queue_hold(struct sim_queue *queue, int64_t until_ns);
 

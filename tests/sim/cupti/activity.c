@@ -1,158 +1,93 @@
-// CUPTI's activity API. Each thread fills its own buffer, borrowed from the client. A worker hands
-// back full buffers once all their work is complete, and a flush hands back partial ones too.
+// CUPTI's activity API: what is recorded, and what goes wrong with it.
+#include "buffers.h"
+#include "callbacks.h"
 #include "core/api.h"
 #include "core/clock.h"
-#include "records.h"
 #include "settings.h"
+#include "timestamps.h"
 
 #include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 enum {
-    WORKER_PERIOD_US = 10000,
+    STEP_AT_OPERATION = 400,
+    MAX_CALLBACK_ID = 1024,
+    MAX_EXTERNAL_DEPTH = 256,
 };
 
-struct buffer {
-    struct buffer *next; // Newest first.
-    pthread_t thread;
-    bool full;
-    uint8_t *bytes;
-    size_t size_bytes, used_bytes;
-    int64_t complete_ns;
-    size_t count;
-    struct sim_operation operations[];
+enum choice {
+    AS_ITS_KIND,
+    CHOSEN,
+    REFUSED,
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_mutex_t delivery = PTHREAD_MUTEX_INITIALIZER; // A flush waits for the worker's.
-static struct buffer *buffers;
-static CUpti_BuffersCallbackRequestFunc request;
-static CUpti_BuffersCallbackCompleteFunc complete;
 static _Atomic bool enabled[CUPTI_ACTIVITY_KIND_COUNT];
-static atomic_size_t dropped;
-static bool unordered;
+static _Atomic enum choice chosen_calls[SIM_RUNTIME + 1][MAX_CALLBACK_ID];
+static atomic_bool system_thread_ids;
+static _Atomic int64_t operation_count;
 
-static struct buffer *borrow_buffer(void) {
-    uint8_t *bytes = NULL;
-    size_t size_bytes = 0, max_records = 0;
-    request(&bytes, &size_bytes, &max_records);
-    if ((uintptr_t)bytes % 8 != 0 || max_records != 0)
-        sim_unmodelled("an unaligned buffer, or a limit on its records");
-    if (!bytes || size_bytes < record_size(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL))
-        return NULL;
-    size_t capacity = size_bytes / record_size(CUPTI_ACTIVITY_KIND_MEMSET); // The smallest.
-    struct buffer *buffer = malloc(sizeof *buffer + capacity * sizeof *buffer->operations);
-    if (buffer) {
-        *buffer = (struct buffer){
-            .next = buffers, .thread = pthread_self(), .bytes = bytes, .size_bytes = size_bytes};
-        buffers = buffer;
-    }
-    return buffer;
+static _Thread_local struct external_stack {
+    size_t depth;
+    uint64_t ids[MAX_EXTERNAL_DEPTH];
+} externals[CUPTI_EXTERNAL_CORRELATION_KIND_SIZE];
+
+static bool is_nth(enum sim_switch which, int64_t number) {
+    return sim_switches[which] && number % sim_switches[which] == 0;
+}
+
+static void shut_down(void) {
+    sim_observer.operation = NULL;
+    sim_observer.recorded_call = NULL;
+    buffers_discard();
+    callbacks_report_fatal_error();
 }
 
 static void on_operation(const struct sim_operation *operation) {
-    if (!enabled[record_kind(operation)])
+    if (!enabled[record_kind(operation)] || sim_switches[SWITCH_CUPTI_SILENT])
         return;
-    size_t size_bytes = record_size(record_kind(operation));
-    pthread_mutex_lock(&lock);
-    struct buffer *buffer = buffers;
-    while (buffer && !pthread_equal(buffer->thread, pthread_self()))
-        buffer = buffer->next;
-    if (buffer && buffer->used_bytes + size_bytes > buffer->size_bytes)
-        buffer->full = true;
-    if (!buffer || buffer->full)
-        buffer = borrow_buffer();
-    if (buffer) {
-        buffer->operations[buffer->count++] = *operation;
-        buffer->used_bytes += size_bytes;
-        if (operation->end_ns > buffer->complete_ns)
-            buffer->complete_ns = operation->end_ns;
-    } else {
-        dropped++;
-    }
-    pthread_mutex_unlock(&lock);
+    int64_t number = ++operation_count;
+    struct activity activity = {.kind = record_kind(operation),
+                                .operation = *operation,
+                                .timeless = is_nth(SWITCH_ZERO_TIMES, number),
+                                .reversed = is_nth(SWITCH_REVERSED_TIMES, number)};
+    activity.operation.start_ns -= sim_switches[SWITCH_SKEW] * 1000;
+    activity.operation.end_ns -= sim_switches[SWITCH_SKEW] * 1000;
+    if (sim_switches[SWITCH_NO_CALLBACK_IDS] && !sim_observer.recorded_call)
+        activity.operation.correlation_id = 0;
+    if (number == STEP_AT_OPERATION)
+        timestamps_step();
+    if (is_nth(SWITCH_CUPTI_FATAL, number))
+        shut_down();
+    else if (is_nth(SWITCH_DROP, number))
+        buffers_drop();
+    else
+        buffers_add(&activity);
+    if (is_nth(SWITCH_STRAY_RECORDS, number))
+        buffers_add(&(struct activity){.kind = CUPTI_ACTIVITY_KIND_EXTERNAL_CORRELATION});
 }
 
-static void hand_back(struct buffer *buffer) {
-    static unsigned seed = 1;
-    int64_t now_ns = sim_now_ns();
-    uint8_t *out = buffer->bytes;
-    for (size_t i = 0; i < buffer->count; i++) {
-        size_t pick = unordered ? i + (size_t)rand_r(&seed) % (buffer->count - i) : i;
-        const struct sim_operation *operation = &buffer->operations[pick];
-        record_write(out, operation, operation->end_ns <= now_ns);
-        out += record_size(record_kind(operation));
-        buffer->operations[pick] = buffer->operations[i];
-    }
-    complete(NULL, 0, buffer->bytes, buffer->size_bytes, buffer->used_bytes);
-    free(buffer);
-}
-
-enum reach {
-    FULL_AND_COMPLETE,
-    COMPLETE,
-    EVERYTHING,
-};
-
-static void deliver(enum reach reach) {
-    struct buffer *due = NULL, **tail = &due;
-    pthread_mutex_lock(&delivery);
-    pthread_mutex_lock(&lock);
-    int64_t now_ns = sim_now_ns();
-    for (struct buffer **link = &buffers, *buffer; (buffer = *link);) {
-        if (reach != EVERYTHING &&
-            (buffer->complete_ns > now_ns || (reach == FULL_AND_COMPLETE && !buffer->full))) {
-            link = &buffer->next;
-            continue;
-        }
-        *link = buffer->next;
-        buffer->next = *tail;
-        *tail = buffer;
-        if (unordered) // Keeps them newest first.
-            tail = &buffer->next;
-    }
-    pthread_mutex_unlock(&lock);
-    for (struct buffer *next; due; due = next) {
-        next = due->next;
-        hand_back(due);
-    }
-    pthread_mutex_unlock(&delivery);
-}
-
-static void *work(void *unused) {
-    pthread_setname_np(pthread_self(), "gpusim-cupti");
-    for (;;) {
-        usleep(WORKER_PERIOD_US);
-        deliver(FULL_AND_COMPLETE);
-    }
-    return unused;
-}
-
-static void start_worker(void) {
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    pthread_t worker;
-    if (pthread_create(&worker, NULL, work, NULL) == 0)
-        pthread_detach(worker);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-}
-
-CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc requested,
-                                           CUpti_BuffersCallbackCompleteFunc completed) {
-    if (!requested || !completed)
-        return CUPTI_ERROR_INVALID_PARAMETER;
-    if (request)
-        sim_unmodelled("a second client of CUPTI's activity API");
-    request = requested;
-    complete = completed;
-    unordered = getenv(GPUSIM_UNORDERED) != NULL;
-    sim_observer.operation = on_operation;
-    start_worker();
-    return CUPTI_SUCCESS;
+static void on_call(const struct sim_call *call) {
+    CUpti_ActivityKind kind =
+        call->domain == SIM_DRIVER ? CUPTI_ACTIVITY_KIND_DRIVER : CUPTI_ACTIVITY_KIND_RUNTIME;
+    enum choice choice = chosen_calls[call->domain][call->callback_id];
+    if (choice == REFUSED || (choice == AS_ITS_KIND && !enabled[kind]))
+        return;
+    for (int i = 0; i < CUPTI_EXTERNAL_CORRELATION_KIND_SIZE; i++)
+        if (enabled[CUPTI_ACTIVITY_KIND_EXTERNAL_CORRELATION] && externals[i].depth)
+            buffers_add(
+                &(struct activity){.kind = CUPTI_ACTIVITY_KIND_EXTERNAL_CORRELATION,
+                                   .operation.correlation_id = call->correlation_id,
+                                   .external_kind = i,
+                                   .external_id = externals[i].ids[externals[i].depth - 1]});
+    buffers_add(&(struct activity){.kind = kind,
+                                   .operation = {.start_ns = call->start_ns,
+                                                 .end_ns = sim_now_ns(),
+                                                 .correlation_id = call->correlation_id},
+                                   .callback_id = call->callback_id,
+                                   .thread = system_thread_ids ? (uint32_t)gettid()
+                                                               : (uint32_t)pthread_self(),
+                                   .result = (uint32_t)call->result});
 }
 
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
@@ -161,17 +96,67 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
         kind != CUPTI_ACTIVITY_KIND_OVERHEAD)
         sim_unmodelled("this kind in cuptiActivityEnable");
     enabled[kind] = true;
+    sim_observer.operation = on_operation;
+    sim_observer.reset = buffers_discard;
+    if (kind == CUPTI_ACTIVITY_KIND_DRIVER || kind == CUPTI_ACTIVITY_KIND_RUNTIME)
+        sim_observer.recorded_call = on_call;
     return CUPTI_SUCCESS;
 }
 
-CUptiResult cuptiActivityFlushAll(uint32_t flag) {
-    if (!request)
-        return CUPTI_ERROR_INVALID_OPERATION;
-    deliver(flag & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED ? EVERYTHING : COMPLETE);
+CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
+    if (kind >= CUPTI_ACTIVITY_KIND_COUNT)
+        return CUPTI_ERROR_INVALID_KIND;
+    enabled[kind] = false;
     return CUPTI_SUCCESS;
 }
 
-CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext context, uint32_t stream, size_t *count) {
-    *count = atomic_exchange(&dropped, 0);
+static CUptiResult choose_call(enum sim_domain domain, CUpti_CallbackId id, bool enable) {
+    if (id >= MAX_CALLBACK_ID)
+        return CUPTI_ERROR_INVALID_PARAMETER;
+    chosen_calls[domain][id] = enable ? CHOSEN : REFUSED;
+    sim_observer.recorded_call = on_call;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityEnableDriverApi(CUpti_CallbackId id, uint8_t enable) {
+    return choose_call(SIM_DRIVER, id, enable);
+}
+
+CUptiResult cuptiActivityEnableRuntimeApi(CUpti_CallbackId id, uint8_t enable) {
+    return choose_call(SIM_RUNTIME, id, enable);
+}
+
+CUptiResult cuptiSetThreadIdType(CUpti_ActivityThreadIdType type) {
+    system_thread_ids = type == CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityPushExternalCorrelationId(CUpti_ExternalCorrelationKind kind,
+                                                   uint64_t id) {
+    if (kind >= CUPTI_EXTERNAL_CORRELATION_KIND_SIZE || externals[kind].depth == MAX_EXTERNAL_DEPTH)
+        return CUPTI_ERROR_INVALID_PARAMETER;
+    externals[kind].ids[externals[kind].depth++] = id;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityPopExternalCorrelationId(CUpti_ExternalCorrelationKind kind,
+                                                  uint64_t *id) {
+    if (kind >= CUPTI_EXTERNAL_CORRELATION_KIND_SIZE)
+        return CUPTI_ERROR_INVALID_PARAMETER;
+    if (externals[kind].depth == 0)
+        return CUPTI_ERROR_QUEUE_EMPTY;
+    uint64_t popped = externals[kind].ids[--externals[kind].depth];
+    if (id)
+        *id = popped;
+    return CUPTI_SUCCESS;
+}
+
+// These tune what the model does not have: buffers on the device, and records of events.
+CUptiResult cuptiActivitySetAttribute(CUpti_ActivityAttribute attribute, size_t *size,
+                                      void *value) {
+    return size && value ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_PARAMETER;
+}
+
+CUptiResult cuptiActivityEnableCudaEventDeviceTimestamps(uint8_t enable) {
     return CUPTI_SUCCESS;
 }

@@ -1,5 +1,8 @@
 // CUPTI's callback API, with its one subscriber.
+#include "callbacks.h"
+
 #include "core/api.h"
+#include "settings.h"
 
 #include <cupti.h>
 #include <stdatomic.h>
@@ -20,12 +23,15 @@ static void on_call(struct sim_call *call, bool entering) {
                                .functionReturnValue = entering ? NULL : &call->result,
                                .contextUid = 1,
                                .correlationData = &call->subscriber_data,
-                               .correlationId = call->correlation_id};
+                               .correlationId =
+                                   sim_switches[SWITCH_NO_CALLBACK_IDS] ? 0 : call->correlation_id};
     only.callback(only.user_data, (CUpti_CallbackDomain)call->domain, call->callback_id, &data);
 }
 
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFunc callback,
                            void *user_data) {
+    if (sim_switches[SWITCH_CUPTI_ERROR])
+        return (CUptiResult)sim_switches[SWITCH_CUPTI_ERROR];
     if (atomic_exchange(&only.taken, true))
         return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
     only.callback = callback;
@@ -33,6 +39,23 @@ CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFun
     sim_observer.call = on_call;
     *subscriber = &only;
     return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle subscriber) {
+    if (subscriber != &only || !only.taken)
+        return CUPTI_ERROR_INVALID_PARAMETER;
+    for (size_t domain = 0; domain < CUPTI_CB_DOMAIN_SIZE; domain++)
+        for (size_t id = 0; id < sizeof only.enabled[0]; id++)
+            only.enabled[domain][id] = false;
+    only.taken = false;
+    return CUPTI_SUCCESS;
+}
+
+void callbacks_report_fatal_error(void) {
+    CUpti_StateData data = {.notification = {CUPTI_ERROR_UNKNOWN, "a simulated fatal error"}};
+    if (only.enabled[CUPTI_CB_DOMAIN_STATE][CUPTI_CBID_STATE_FATAL_ERROR])
+        only.callback(only.user_data, CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR, &data);
+    cuptiUnsubscribe(&only);
 }
 
 CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscriber,
@@ -51,7 +74,8 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t id, const
 }
 
 CUptiResult cuptiGetVersion(uint32_t *version) {
-    *version = CUPTI_API_VERSION;
+    int64_t pretended = sim_switches[SWITCH_CUPTI_VERSION];
+    *version = pretended ? (uint32_t)pretended : CUPTI_API_VERSION;
     return CUPTI_SUCCESS;
 }
 

@@ -1,32 +1,14 @@
 #include "records.h"
 
-#include "core/clock.h"
+#include "timestamps.h"
 
-#include <time.h>
+#include <unistd.h>
 
 #if CUDA_VERSION >= 13000
 typedef CUpti_ActivityKernel10 kernel_record;
 #else
 typedef CUpti_ActivityKernel9 kernel_record;
 #endif
-
-// CUPTI's times follow the wall clock.
-static int64_t wall_offset_ns;
-
-static int64_t wall_now_ns(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
-__attribute__((constructor)) static void measure_wall_offset(void) {
-    wall_offset_ns = wall_now_ns() - sim_now_ns();
-}
-
-CUptiResult cuptiGetTimestamp(uint64_t *timestamp) {
-    *timestamp = (uint64_t)(sim_now_ns() + wall_offset_ns);
-    return CUPTI_SUCCESS;
-}
 
 CUpti_ActivityKind record_kind(const struct sim_operation *operation) {
     static const CUpti_ActivityKind kinds[] = {[SIM_KERNEL] = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
@@ -43,6 +25,11 @@ size_t record_size(CUpti_ActivityKind kind) {
         return sizeof(CUpti_ActivityMemcpy6);
     case CUPTI_ACTIVITY_KIND_MEMSET:
         return sizeof(CUpti_ActivityMemset4);
+    case CUPTI_ACTIVITY_KIND_DRIVER:
+    case CUPTI_ACTIVITY_KIND_RUNTIME:
+        return sizeof(CUpti_ActivityAPI);
+    case CUPTI_ACTIVITY_KIND_EXTERNAL_CORRELATION:
+        return sizeof(CUpti_ActivityExternalCorrelation);
     default:
         return 0;
     }
@@ -55,15 +42,14 @@ static uint8_t copy_kind(const struct sim_operation *copy) {
                                       : CUPTI_ACTIVITY_MEMCPY_KIND_DTOH;
 }
 
-void record_write(void *out, const struct sim_operation *from, bool complete) {
-#define WRITE(type, ...)                                                                 \
-    *(type *)out = (type) {                                                              \
-        .kind = record_kind(from),                                                       \
-        .start = complete ? (uint64_t)(from->start_ns + wall_offset_ns) : 0,             \
-        .end = complete ? (uint64_t)(from->end_ns + wall_offset_ns) : 0, .contextId = 1, \
-        .streamId = from->stream_id, .correlationId = from->correlation_id,              \
-        .graphId = from->graph_id,                                                       \
-        .graphNodeId = (uint64_t)from->graph_id << 32 | from->graph_node, __VA_ARGS__    \
+static void write_operation(void *out, const struct sim_operation *from, uint64_t start,
+                            uint64_t end) {
+#define WRITE(type, ...)                                                              \
+    *(type *)out = (type) {                                                           \
+        .kind = record_kind(from), .start = start, .end = end, .contextId = 1,        \
+        .streamId = from->stream_id, .correlationId = from->correlation_id,           \
+        .graphId = from->graph_id,                                                    \
+        .graphNodeId = (uint64_t)from->graph_id << 32 | from->graph_node, __VA_ARGS__ \
     }
     if (from->kind == SIM_KERNEL)
         WRITE(kernel_record, .name = from->name, .gridX = (int32_t)from->grid[0],
@@ -76,6 +62,29 @@ void record_write(void *out, const struct sim_operation *from, bool complete) {
     else
         WRITE(CUpti_ActivityMemset4, .bytes = from->size_bytes,
               .memoryKind = CUPTI_ACTIVITY_MEMORY_KIND_DEVICE);
+}
+
+void record_write(void *out, const struct activity *from) {
+    const struct sim_operation *operation = &from->operation;
+    uint64_t start = from->timeless ? 0 : timestamp_of(operation->start_ns);
+    uint64_t end = from->timeless ? 0 : timestamp_of(operation->end_ns);
+    if (from->kind == CUPTI_ACTIVITY_KIND_EXTERNAL_CORRELATION)
+        *(CUpti_ActivityExternalCorrelation *)out =
+            (CUpti_ActivityExternalCorrelation){.kind = from->kind,
+                                                .externalKind = from->external_kind,
+                                                .externalId = from->external_id,
+                                                .correlationId = operation->correlation_id};
+    else if (from->callback_id)
+        *(CUpti_ActivityAPI *)out = (CUpti_ActivityAPI){.kind = from->kind,
+                                                        .cbid = from->callback_id,
+                                                        .start = start,
+                                                        .end = end,
+                                                        .processId = (uint32_t)getpid(),
+                                                        .threadId = from->thread,
+                                                        .correlationId = operation->correlation_id,
+                                                        .returnValue = from->result};
+    else
+        write_operation(out, operation, from->reversed ? end : start, from->reversed ? start : end);
 }
 
 CUptiResult cuptiActivityGetNextRecord(uint8_t *buffer, size_t valid_bytes,

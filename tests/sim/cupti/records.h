@@ -5,8 +5,17 @@
 
 #include <cupti.h>
 
+// What a record will be made from. Every kind keeps its times and its id in `operation`.
+struct activity {
+    CUpti_ActivityKind kind;
+    struct sim_operation operation;
+    bool timeless, reversed;
+    uint32_t callback_id, thread, result; // Calls.
+    CUpti_ExternalCorrelationKind external_kind;
+    uint64_t external_id;
+};
+
 CUpti_ActivityKind record_kind(const struct sim_operation *operation);
 // 0 for a kind that is not modelled.
 size_t record_size(CUpti_ActivityKind kind);
-// Work that is not `complete` gets zero for its times.
-void record_write(void *out, const struct sim_operation *operation, bool complete);
+void record_write(void *out, const struct activity *activity);

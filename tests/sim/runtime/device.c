@@ -116,3 +116,14 @@ cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *properties, int devic
 cudaError_t cudaDeviceSynchronize(void) {
     return FORWARD(SIM_TRACED(SIM_RUNTIME, DRIVER(cuCtxSynchronize)(), NULL));
 }
+
+static cudaError_t reset(void) {
+    void (*observe)(void) = sim_observer.reset;
+    if (observe)
+        observe();
+    return cudaSuccess;
+}
+
+cudaError_t cudaDeviceReset(void) {
+    return FORWARD(SIM_TRACED(SIM_RUNTIME, reset(), NULL));
+}

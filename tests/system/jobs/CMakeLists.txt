@@ -20,10 +20,27 @@ endfunction()
 add_api_job(driver_calls driver_calls.c cuda_headers sim_cuda)
 foreach(major ${CUDA_MAJORS})
   add_api_job(runtime${major}_calls runtime_calls.c cuda${major}_headers sim_cudart${major})
+  add_library(runtime${major}_plugin MODULE runtime_calls.c)
+  target_link_libraries(runtime${major}_plugin PRIVATE cuda${major}_headers)
+  link_stand_in(runtime${major}_plugin sim_cudart${major})
 endforeach()
 
-foreach(job threads)
-  add_executable(${job} ${job}.c)
-  target_include_directories(${job} PRIVATE ${PROJECT_SOURCE_DIR}/examples/c)
-  target_link_libraries(${job} PRIVATE example_gpu Threads::Threads)
-endforeach()
+add_executable(plugin_host plugin_host.c)
+target_link_libraries(plugin_host PRIVATE ${CMAKE_DL_LIBS})
+
+function(add_gpu_job job)
+  add_executable(${job} ${ARGN})
+  target_include_directories(${job} PRIVATE . ${PROJECT_SOURCE_DIR}/examples/c)
+  target_link_libraries(${job} PRIVATE example_gpu Threads::Threads ${CMAKE_DL_LIBS})
+endfunction()
+
+add_gpu_job(threads threads.c)
+
+# The product needs no C++ compiler, so a machine without one builds the rest.
+include(CheckLanguage)
+check_language(CXX)
+if(CMAKE_CXX_COMPILER)
+  enable_language(CXX)
+  add_gpu_job(manners manners/descriptors.c manners/exceptions.cpp manners/main.c
+    manners/processes.c manners/signals.c manners/threads.c)
+endif()

@@ -43,3 +43,9 @@ def upload(size, pinned=False):
 
 def wait():
     call("cuCtxSynchronize")
+
+
+def deliver():
+    """Has CUPTI hand over all the work so far, which it would otherwise do in its own time."""
+    wait()
+    assert ctypes.CDLL("libcupti.so.13").cuptiActivityFlushAll(0) == 0

@@ -1,0 +1,182 @@
+#include "buffers.h"
+
+#include "core/api.h"
+#include "core/clock.h"
+#include "settings.h"
+#include "timestamps.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum {
+    WORKER_PERIOD_US = 10000,
+};
+
+struct buffer {
+    struct buffer *next; // Newest first.
+    pthread_t thread;
+    bool full;
+    uint8_t *bytes;
+    size_t size_bytes, used_bytes;
+    int64_t complete_ns;
+    size_t count;
+    struct activity activities[];
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t delivery = PTHREAD_MUTEX_INITIALIZER; // A flush waits for the worker's.
+static struct buffer *buffers;
+static bool working;
+static _Atomic CUpti_BuffersCallbackRequestFunc request;
+static _Atomic CUpti_BuffersCallbackCompleteFunc complete;
+static atomic_size_t dropped;
+
+static void hand_back(struct buffer *buffer) {
+    static unsigned seed = 1;
+    int64_t now_ns = sim_now_ns();
+    uint8_t *out = buffer->bytes;
+    timestamps_refresh();
+    for (size_t i = 0; i < buffer->count; i++) {
+        size_t ahead = sim_switches[SWITCH_UNORDERED] ? rand_r(&seed) % (buffer->count - i) : 0;
+        struct activity *activity = &buffer->activities[i + ahead];
+        activity->timeless |= activity->operation.end_ns > now_ns;
+        record_write(out, activity);
+        out += record_size(activity->kind);
+        *activity = buffer->activities[i];
+    }
+    complete(NULL, 0, buffer->bytes, buffer->size_bytes, buffer->used_bytes);
+    free(buffer);
+}
+
+enum reach {
+    FULL_AND_COMPLETE,
+    COMPLETE,
+    EVERYTHING,
+};
+
+static void deliver(enum reach reach) {
+    struct buffer *due = NULL, **tail = &due;
+    pthread_mutex_lock(&delivery);
+    pthread_mutex_lock(&lock);
+    int64_t now_ns = sim_now_ns();
+    for (struct buffer **link = &buffers, *buffer; (buffer = *link);) {
+        if (reach != EVERYTHING &&
+            (buffer->complete_ns > now_ns || (reach == FULL_AND_COMPLETE && !buffer->full))) {
+            link = &buffer->next;
+            continue;
+        }
+        *link = buffer->next;
+        buffer->next = *tail;
+        *tail = buffer;
+        if (sim_switches[SWITCH_UNORDERED]) // Keeps them newest first.
+            tail = &buffer->next;
+    }
+    pthread_mutex_unlock(&lock);
+    for (struct buffer *next; due; due = next) {
+        next = due->next;
+        hand_back(due);
+    }
+    pthread_mutex_unlock(&delivery);
+}
+
+static void *work(void *unused) {
+    pthread_setname_np(pthread_self(), "gpusim-cupti");
+    for (bool more = true; more;) {
+        usleep(WORKER_PERIOD_US);
+        deliver(FULL_AND_COMPLETE);
+        pthread_mutex_lock(&lock);
+        more = working = buffers != NULL;
+        pthread_mutex_unlock(&lock);
+    }
+    return unused;
+}
+
+static void start_worker(void) {
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    pthread_t worker;
+    working = pthread_create(&worker, NULL, work, NULL) == 0;
+    if (working)
+        pthread_detach(worker);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+static struct buffer *borrow_buffer(void) {
+    uint8_t *bytes = NULL;
+    size_t size_bytes = 0, max_records = 0;
+    if (request)
+        request(&bytes, &size_bytes, &max_records);
+    if ((uintptr_t)bytes % 8 != 0 || max_records != 0)
+        sim_unmodelled("an unaligned buffer, or a limit on its records");
+    if (!bytes || size_bytes < record_size(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL))
+        return NULL;
+    size_t capacity = size_bytes / record_size(CUPTI_ACTIVITY_KIND_EXTERNAL_CORRELATION);
+    struct buffer *buffer = malloc(sizeof *buffer + capacity * sizeof *buffer->activities);
+    if (buffer) {
+        *buffer = (struct buffer){
+            .next = buffers, .thread = pthread_self(), .bytes = bytes, .size_bytes = size_bytes};
+        buffers = buffer;
+    }
+    if (!working)
+        start_worker();
+    return buffer;
+}
+
+void buffers_add(const struct activity *activity) {
+    size_t size_bytes = record_size(activity->kind);
+    pthread_mutex_lock(&lock);
+    struct buffer *buffer = buffers;
+    while (buffer && !pthread_equal(buffer->thread, pthread_self()))
+        buffer = buffer->next;
+    if (buffer && buffer->used_bytes + size_bytes > buffer->size_bytes)
+        buffer->full = true;
+    if (!buffer || buffer->full)
+        buffer = borrow_buffer();
+    if (buffer) {
+        buffer->activities[buffer->count++] = *activity;
+        buffer->used_bytes += size_bytes;
+        if (activity->operation.end_ns > buffer->complete_ns)
+            buffer->complete_ns = activity->operation.end_ns;
+    } else {
+        buffers_drop();
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+void buffers_drop(void) {
+    dropped++;
+}
+
+void buffers_discard(void) {
+    pthread_mutex_lock(&lock);
+    for (struct buffer *buffer = buffers; buffer; buffer = buffer->next)
+        buffer->count = buffer->used_bytes = 0;
+    pthread_mutex_unlock(&lock);
+}
+
+// A second client simply replaces the first, and is handed any buffer that the first had out.
+CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc requested,
+                                           CUpti_BuffersCallbackCompleteFunc completed) {
+    if (!requested || !completed)
+        return CUPTI_ERROR_INVALID_PARAMETER;
+    complete = completed;
+    request = requested;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityFlushAll(uint32_t flag) {
+    if (!request)
+        return CUPTI_ERROR_INVALID_OPERATION;
+    enum reach unforced = sim_switches[SWITCH_WITHHOLD] ? FULL_AND_COMPLETE : COMPLETE;
+    deliver(flag & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED ? EVERYTHING : unforced);
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext context, uint32_t stream, size_t *count) {
+    *count = atomic_exchange(&dropped, 0);
+    return CUPTI_SUCCESS;
+}

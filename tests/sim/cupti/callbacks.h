@@ -1,0 +1,4 @@
+#pragma once
+
+// Tells the subscriber, if it has asked to be told, and then drops it.
+void callbacks_report_fatal_error(void);

@@ -1,0 +1,53 @@
+"""However the job ends, its trace opens."""
+
+import signal
+
+import pytest
+from harness import GPUFED, record, script, simulate
+
+WORK = """
+import os, time
+cuda.start()
+for _ in range(600): cuda.launch(1000)
+cuda.wait()
+"""
+
+
+@pytest.mark.parametrize("fatal", [signal.SIGKILL, signal.SIGTERM, signal.SIGSEGV, signal.SIGABRT])
+def test_a_signal_costs_at_most_the_last_second(tmp_path, fatal):
+    job = script(WORK + f"time.sleep(1); os.kill(os.getpid(), {int(fatal)})")
+    env = {"ASAN_OPTIONS": "handle_segv=0", "TSAN_OPTIONS": "handle_segv=0"}
+    recording = record(tmp_path, *job, env=env, check=False, cwd=tmp_path)
+    assert recording.result.returncode == -fatal
+    assert len(recording.operations) == 600
+    assert sum(call.name == "cuLaunchKernel" for call in recording.calls) == 600
+    assert not recording.health.finished
+    assert recording.findings["confidence"] != "high"
+    assert "did not exit normally" in recording.findings["warnings"][0]
+
+
+def test_what_cupti_withheld_is_not_idle_time(tmp_path):
+    source = WORK + "cuda.deliver(); cuda.launch(9e6)\n"
+    source += "for _ in range(30): time.sleep(0.1); cuda.launch()\nos.kill(os.getpid(), 9)"
+    findings = record(tmp_path, *script(source), check=False).findings
+    assert findings["devices"][0]["kernels"] == 600
+    assert findings["coverage"] < 0.5
+    assert findings["confidence"] == "low"
+
+
+def test_exit_without_handlers_loses_nothing(tmp_path):
+    recording = record(tmp_path, *script(WORK + "os._exit(5)"), check=False)
+    assert recording.result.returncode == 5
+    assert (recording.health.operations, recording.health.finished) == (600, True)
+
+
+def test_a_job_killed_at_once_leaves_a_trace_that_opens(tmp_path):
+    job = script("import os; cuda.start(); os.kill(os.getpid(), 9)")
+    assert record(tmp_path, *job, check=False).findings["verdict"] == "inconclusive"
+
+
+def test_run_judges_a_killed_job_and_dies_like_it(tmp_path):
+    job = script(WORK + "cuda.deliver(); time.sleep(1); os.kill(os.getpid(), 9)")
+    result = simulate(tmp_path, GPUFED, "run", "-o", tmp_path, *job, check=False).result
+    assert result.returncode == -signal.SIGKILL
+    assert "is cut short" in " ".join(result.stderr.split())
