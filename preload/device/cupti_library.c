@@ -1,6 +1,7 @@
 #include "cupti_library.h"
 
 #include "cupti_search.h"
+#include "gpufed/variables.h"
 #include "recorder/notices.h"
 
 #include <dlfcn.h>
@@ -17,7 +18,13 @@ static bool bind(void *library, const char *name, void *slot) {
 }
 
 static bool version_will_do(void) {
-    cupti.GetVersion(&cupti.version);
+    CUptiResult result = cupti.GetVersion(&cupti.version);
+    if (result != CUPTI_SUCCESS) { // From 13.2 on, even this call needs the driver.
+        notice("device work is not recorded: CUPTI cannot start on this driver (error "
+               "%d). " GPUFED_CUPTI " chooses an older one",
+               (int)result);
+        return false;
+    }
     if (cupti.version < CUPTI_RELEASE_12_1)
         notice("device work is not recorded: CUPTI is too old (version %u). Use that of CUDA 12 "
                "or later",

@@ -11,7 +11,7 @@ enum {
     CUPTI_RELEASE_12_1 = 18, // 11.8 and 12.0 say so too. The oldest whose records are known.
     CUPTI_RELEASE_12_4 = 22,
     CUPTI_RELEASE_12_9 = 27,
-    CUPTI_RELEASE_UNCHECKED = 130600, // tests/system/test_real_cupti.py covers those before.
+    CUPTI_RELEASE_UNCHECKED = 130600, // tests/system/test_real_cupti.py checks those before.
 };
 
 #define CUPTI_FUNCTIONS(X)       \

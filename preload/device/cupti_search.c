@@ -5,6 +5,7 @@
 #include "recorder/notices.h"
 
 #include <dlfcn.h>
+#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -73,7 +74,7 @@ static void *search(void) {
     return library ? library : open_release(first == 12 ? 13 : 12, NULL);
 }
 
-void *cupti_search(void) {
+static void *choose(void) {
     char loaded[PATH_MAX];
     if (libraries_find_loaded("libcupti", 0, loaded)) // Two copies cannot share the driver.
         return dlopen(loaded, RTLD_LAZY | RTLD_NOLOAD);
@@ -90,4 +91,21 @@ void *cupti_search(void) {
                "nvidia-cuda-cupti-cu12 or nvidia-cuda-cupti), and set " GPUFED_CUPTI
                " to its path");
     return library;
+}
+
+// It could not work, and 13.2 crashes in its first call where the driver lacks what it needs.
+static bool outruns_driver(void *library) {
+    const struct link_map *map = NULL;
+    if (dlinfo(library, RTLD_DI_LINKMAP, &map) != 0 || !strstr(map->l_name, ".so.13") ||
+        !driver_predates_cuda_13())
+        return false;
+    notice("device work is not recorded: %s needs a newer driver. Install CUDA 12's CUPTI (pip "
+           "install nvidia-cuda-cupti-cu12), and set " GPUFED_CUPTI " to its path",
+           map->l_name);
+    return true;
+}
+
+void *cupti_search(void) {
+    void *library = choose();
+    return library && !outruns_driver(library) ? library : NULL;
 }

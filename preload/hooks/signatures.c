@@ -18,7 +18,7 @@
 #else
 #define NEW_IN_13(...)
 #endif
-#define FROM_NVCC_13(...) // Only nvcc sees it declared: tests/system/jobs/chevrons.cu checks it.
+#define FROM_NVCC_13(...) // Only nvcc sees it declared: tests/system/real/chevrons.cu checks it.
 
 #define RESULT CUresult
 #include "driver.def"

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from collections import namedtuple
@@ -45,12 +46,20 @@ def analyze(*arguments):
     return json.loads(run(GPUFED, "analyze", "--json", *arguments).stdout)
 
 
-def choices(variable):
+def choices(variable, pattern=""):
     """Parameters from a list of paths that `tests/run --full` provides."""
     paths = [Path(path) for path in os.environ.get(variable, "").split(":") if path]
-    return [pytest.param(path, id=path.name) for path in paths] or [
-        pytest.param(None, marks=pytest.mark.skip(reason="needs tests/run --full"))
-    ]
+    return [
+        pytest.param(path, id=path.name) for path in paths if re.search(pattern, path.name)
+    ] or [pytest.param(None, marks=pytest.mark.skip(reason="needs tests/run --full"))]
+
+
+def kineto_jobs():
+    """Parameters for the PyTorch profiler's traces from real GPUs."""
+    if not (SHARED_TRACES / "expected.json").exists():
+        return [pytest.param(None, marks=pytest.mark.skip(reason="needs ../shared/traces"))]
+    jobs = json.loads((SHARED_TRACES / "expected.json").read_text())
+    return [pytest.param(job, id=job["name"]) for job in jobs if job["format"].startswith("kineto")]
 
 
 def script(source):
@@ -124,7 +133,7 @@ class Recording:
 
 def simulate(folder, *command, switches=(), env=None, log=True, **options):
     """Runs a command on the simulated device."""
-    folder.mkdir(exist_ok=True)
+    folder.mkdir(parents=True, exist_ok=True)
     launcher = [GPUSIM, *[f"--log={folder}/truth.log"] * log, *switches, "--"]
     env = {"LD_PRELOAD": SANITIZER, **(env or {})}
     if SANITIZER:  # Other people's programs leak, and ours are checked where they run alone.

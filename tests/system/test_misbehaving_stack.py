@@ -1,7 +1,9 @@
 """CUPTI and the driver at their worst: the trace says so, and the verdict stays honest."""
 
+import shutil
+
 import pytest
-from harness import EXAMPLES, JOBS, record, script
+from harness import BUILD, EXAMPLES, JOBS, record, script
 
 FED, STARVED = EXAMPLES / "fed", EXAMPLES / "starved"
 
@@ -116,6 +118,21 @@ def test_without_cupti_there_is_no_verdict_and_one_line_says_why(tmp_path, switc
     assert recording.health.cupti == state
     assert outcome(recording) == ("inconclusive", "low")
     assert sum(call.name == "cuLaunchKernel" for call in recording.calls) == 800
+
+
+@pytest.mark.parametrize("chosen", ["", "libcupti.so.13"])
+def test_an_old_driver_never_meets_cuda_13s_cupti(tmp_path, chosen):
+    libraries = shutil.copytree(BUILD / "sim", tmp_path / "sim")
+    (libraries / "libcuda.so.1").rename(libraries / "libcuda.so.570.86.15")
+    (libraries / "libcuda.so.1").symlink_to("libcuda.so.570.86.15")
+    job = ["env", f"GPUSIM_LIBRARIES={libraries}", JOBS / "driver_calls"]
+    recording = record(tmp_path, *job, env={"GPUFED_CUPTI": chosen})
+    if chosen:
+        assert "needs a newer driver" in recording.result.stderr
+        assert recording.health.cupti_version is None
+    else:
+        assert recording.health.cupti_version < 130000
+        recording.assert_matches_truth()
 
 
 def test_a_cupti_that_records_nothing(tmp_path):

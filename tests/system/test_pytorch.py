@@ -1,7 +1,7 @@
 """Unmodified CUDA builds of PyTorch, under a bare LD_PRELOAD."""
 
 import pytest
-from harness import ROOT, choices, record
+from harness import ROOT, analyze, choices, record
 
 pytestmark = pytest.mark.parametrize("environment", choices("TEST_PYTORCH"))
 
@@ -32,3 +32,17 @@ def test_other_kinds_of_model(tmp_path, environment):
     assert "spin_kernel(long)" in sleep.name
     assert sleep.end - sleep.start == 10_002_000
     assert sum(call.name == "cudaGraphLaunch" for call in recording.calls) == 5
+
+
+def test_torch_profiler_may_start_midway(tmp_path, environment):
+    job = ROOT / "tests/system/jobs/torch_profiler.py"
+    recording = record(tmp_path, environment / "bin/python", job, tmp_path / "theirs.json")
+    (theirs,) = analyze(tmp_path / "theirs.json")["devices"]
+    assert (theirs["kernels"], theirs["launches"]["joined_share"]) == (20, 1)
+    assert theirs["kernel_durations"]["p50_ns"] == pytest.approx(2_002_000, rel=0.05)
+
+    ours = analyze(*recording.files)
+    assert ours["devices"][0]["kernels"] == 100
+    assert ours["recordings"][0]["cupti"] == "taken"
+    assert ours["confidence"] != "high"
+    assert "a profiler of its own" in ours["warnings"][0]

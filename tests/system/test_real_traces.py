@@ -1,16 +1,7 @@
 """Other people's traces from real GPUs, against figures from an independent script."""
 
-import json
-
 import pytest
-from harness import GPUFED, SHARED_TRACES, analyze, run
-
-
-def kineto_jobs():
-    if not (SHARED_TRACES / "expected.json").exists():
-        return [pytest.param(None, marks=pytest.mark.skip(reason="needs ../shared/traces"))]
-    jobs = json.loads((SHARED_TRACES / "expected.json").read_text())
-    return [pytest.param(job, id=job["name"]) for job in jobs if job["format"].startswith("kineto")]
+from harness import GPUFED, SHARED_TRACES, analyze, kineto_jobs, run
 
 
 def reference_figures(device):

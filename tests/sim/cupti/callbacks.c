@@ -62,10 +62,19 @@ CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscrib
                                 CUpti_CallbackDomain domain, CUpti_CallbackId id) {
     if (subscriber != &only || domain >= CUPTI_CB_DOMAIN_SIZE || id >= sizeof only.enabled[0])
         return CUPTI_ERROR_INVALID_PARAMETER;
-    if (domain > CUPTI_CB_DOMAIN_RUNTIME_API && domain != CUPTI_CB_DOMAIN_STATE)
+    // Kineto listens for contexts that come and go, and here the only one does neither.
+    if (domain > CUPTI_CB_DOMAIN_RESOURCE && domain != CUPTI_CB_DOMAIN_STATE)
         sim_unmodelled("this domain in cuptiEnableCallback");
     only.enabled[domain][id] = enable;
     return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiEnableDomain(uint32_t enable, CUpti_SubscriberHandle subscriber,
+                              CUpti_CallbackDomain domain) {
+    CUptiResult result = CUPTI_SUCCESS;
+    for (uint32_t id = 0; id < sizeof only.enabled[0] && result == CUPTI_SUCCESS; id++)
+        result = cuptiEnableCallback(enable, subscriber, domain, id);
+    return result;
 }
 
 CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t id, const char **name) {

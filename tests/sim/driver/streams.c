@@ -97,3 +97,8 @@ CUresult cuEventElapsedTime_v2(float *milliseconds, CUevent start, CUevent end) 
     *milliseconds = (float)((double)(end->time_ns - start->time_ns) / 1e6);
     return CUDA_SUCCESS;
 }
+
+#undef cuEventElapsedTime
+CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end) {
+    return cuEventElapsedTime_v2(milliseconds, start, end);
+}

@@ -25,6 +25,13 @@ foreach(major ${CUDA_MAJORS})
   link_stand_in(runtime${major}_plugin sim_cudart${major})
 endforeach()
 
+add_executable(reenactor reenactor.c)
+target_include_directories(reenactor PRIVATE ../../sim)
+target_link_libraries(reenactor PRIVATE cuda_headers gpusim_core PkgConfig::GLIB Threads::Threads)
+target_link_options(reenactor PRIVATE LINKER:-rpath,${PROJECT_BINARY_DIR}/sim)
+link_stand_in(reenactor sim_cuda)
+link_stand_in(reenactor sim_cudart${newest})
+
 add_executable(plugin_host plugin_host.c)
 target_link_libraries(plugin_host PRIVATE ${CMAKE_DL_LIBS})
 

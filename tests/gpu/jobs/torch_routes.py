@@ -1,0 +1,75 @@
+"""Each way in which PyTorch reaches the GPU. Usage: torch_routes.py ROUTE [PROFILE.json]
+
+The measured work lies between two spin kernels. With a file, torch.profiler records it.
+"""
+
+import contextlib
+import sys
+
+import torch
+
+ABSENT = 77
+
+
+def matrices():
+    return [torch.randn(2048, 2048, device="cuda", dtype=torch.half) for _ in range(2)]
+
+
+def cublas():
+    a, b = matrices()
+    return lambda: torch.addmm(a[0], a @ b, b)
+
+
+def cudnn():
+    if not torch.backends.cudnn.is_available():
+        sys.exit(ABSENT)
+    layer = torch.nn.Conv2d(64, 128, 3).cuda()
+    images = torch.randn(32, 64, 112, 112, device="cuda")
+    return lambda: layer(images)
+
+
+def graphs():
+    a, b = matrices()
+    (a @ b).relu()
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        (a @ b).relu()
+    return graph.replay
+
+
+def triton():
+    try:
+        from triton_kernel import double
+    except ImportError:
+        sys.exit(ABSENT)
+    values = torch.ones(1 << 26, device="cuda")
+    return lambda: double[(values.numel() // 1024,)](values, BLOCK=1024)
+
+
+def compiled():
+    from torch.utils._triton import has_triton
+
+    if not has_triton():
+        sys.exit(ABSENT)
+    values = torch.ones(1 << 26, device="cuda")
+    function = torch.compile(lambda x: (x.sin() + 1).relu())
+    return lambda: function(values)
+
+
+def main(route, profile=None):
+    step = globals()[route]()
+    for _ in range(3):
+        step()
+    torch.cuda.synchronize()
+    with torch.profiler.profile() if profile else contextlib.nullcontext() as profiler:
+        torch.cuda._sleep(1000)
+        for _ in range(50):
+            step()
+        torch.cuda._sleep(1000)
+        torch.cuda.synchronize()
+    if profile:
+        profiler.export_chrome_trace(profile)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
