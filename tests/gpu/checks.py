@@ -122,7 +122,7 @@ def between_markers(kernels):
 
 def route(bench, name):
     """torch.profiler's run is under the library too, which must make way for it."""
-    if name in ("cudnn", "compiled", "triton") and simulated(bench):
+    if name == "cudnn" and simulated(bench):
         raise Skipped("the simulated device cannot run it")
     profile = bench.output / f"{name}-profiler.json"
     bench.job("torch_routes.py", name, trace=name)

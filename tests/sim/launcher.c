@@ -54,6 +54,7 @@ static void redirect_libraries(void) {
                                               others ? ":" : "", others ? others : "") < 0)
         fail(folder, 2);
     setenv(GPUSIM_LIBRARIES, folder, 1);
+    setenv("TRITON_LIBCUDA_PATH", folder, 1); // It links against the driver as it runs.
     setenv("LD_AUDIT", audit, 1);
     free(audit);
 }

@@ -46,5 +46,5 @@ def test_it_fails_where_records_are_lost(tmp_path, kit):
 @pytest.mark.parametrize("environment", choices("TEST_PYTORCH", "cuda13"))
 def test_with_pytorch(tmp_path, kit, environment):
     found, table = grades(tmp_path, kit, environment / "bin", log=False)
-    assert "FAIL" not in found.values(), table
-    assert found["cuBLAS"] == found["PyTorch graphs"] == found["PyTorch starved"] == "pass"
+    others = {title: grade for title, grade in found.items() if grade != "pass"}
+    assert others == {"cuDNN": "skip", "JAX": "skip"}, table

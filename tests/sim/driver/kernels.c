@@ -11,6 +11,10 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image) {
     return CUDA_SUCCESS;
 }
 
+CUresult cuModuleLoad(CUmodule *module, const char *path) {
+    return cuModuleLoadData(module, NULL);
+}
+
 CUresult cuModuleUnload(CUmodule module) {
     return CUDA_SUCCESS;
 }
@@ -22,6 +26,20 @@ CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *
     if (!*function)
         return CUDA_ERROR_OUT_OF_MEMORY;
     (*function)->name = memcpy(*function + 1, name, size);
+    return CUDA_SUCCESS;
+}
+
+// Kernels have no resources here, so any setting holds.
+CUresult cuFuncGetAttribute(int *value, CUfunction_attribute attribute, CUfunction function) {
+    *value = attribute == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK ? 1024 : 0;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int value) {
+    return CUDA_SUCCESS;
+}
+
+CUresult cuFuncSetCacheConfig(CUfunction function, CUfunc_cache config) {
     return CUDA_SUCCESS;
 }
 

@@ -121,6 +121,14 @@ CUresult cuPointerGetAttribute(void *data, CUpointer_attribute attribute, CUdevi
     return CUDA_SUCCESS;
 }
 
+CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes, void **data,
+                                CUdeviceptr address) {
+    CUresult result = CUDA_SUCCESS;
+    for (unsigned i = 0; i < count && result == CUDA_SUCCESS; i++)
+        result = cuPointerGetAttribute(data[i], attributes[i], address);
+    return result;
+}
+
 static size_t carried(size_t size_bytes) {
     return size_bytes < CARRIED_BYTES ? size_bytes : CARRIED_BYTES;
 }
