@@ -1,4 +1,4 @@
-// The two ways into the library besides its hooks: the dynamic loader and the CUDA driver.
+// The ways into the library besides its hooks.
 #include "libc_real.h"
 #include "recorder/session.h"
 
@@ -11,6 +11,11 @@
 __attribute__((visibility("default"))) int InitializeInjection(void) {
     session_start();
     return 1;
+}
+
+// AddressSanitizer would otherwise end a job of its own for having any library preloaded before it.
+__attribute__((visibility("default"))) const char *__asan_default_options(void) {
+    return "verify_asan_link_order=0";
 }
 
 // Every process on a host may run this, so it does nothing else.

@@ -18,9 +18,9 @@ BUILD = Path(os.environ.get("TEST_BUILD", ROOT / "build"))
 GPUFED, GPUSIM, LIBRARY = BUILD / "gpufed", BUILD / "gpusim", BUILD / "libgpufed.so"
 JOBS, EXAMPLES = BUILD / "tests/system/jobs", BUILD / "examples"
 SHARED_TRACES = ROOT.parent / "shared/traces"
-# A sanitizer's runtime must come first in a program that was not built with it.
+# A sanitizer's runtime is preloaded too, for the programs that were not built with it.
 SANITIZER = os.environ.get("TEST_SANITIZER_RUNTIME", "")
-PRELOAD = f"{SANITIZER}:{LIBRARY}".lstrip(":")
+PRELOAD = f"{LIBRARY}:{SANITIZER}".rstrip(":")
 # The trace's clock is matched to CUPTI's by measurement.
 CLOCK_TOLERANCE_NS = 20_000
 
@@ -138,6 +138,9 @@ def simulate(folder, *command, switches=(), env=None, log=True, **options):
     env = {"LD_PRELOAD": SANITIZER, **(env or {})}
     if SANITIZER:  # Other people's programs leak, and ours are checked where they run alone.
         env["ASAN_OPTIONS"] = "detect_leaks=0:" + env.get("ASAN_OPTIONS", "")
+        env["TSAN_OPTIONS"] = f"suppressions={ROOT}/tests/system/tsan.supp"
+        # Under an audit library, the loader makes no room by itself for ThreadSanitizer's data.
+        env["GLIBC_TUNABLES"] = "glibc.rtld.optional_static_tls=2000000"
     return Recording(folder, run(*launcher, *command, env=env, **options))
 
 

@@ -28,7 +28,15 @@ def compare(folder, *command, preload="", **options):
     return recorded
 
 
-@pytest.mark.parametrize("habit", HABITS)
+def habits():
+    """ThreadSanitizer itself copes with neither these forks nor the end of the main thread."""
+    return [
+        name if "fork" in name or "exit" in name else pytest.param(name, marks=pytest.mark.threaded)
+        for name in HABITS
+    ]
+
+
+@pytest.mark.parametrize("habit", habits())
 def test_habits(tmp_path, habit):
     recording = compare(tmp_path, JOBS / "manners", habit, log=False)
     assert recording.result.stdout.endswith("done\n"), recording.result.stderr
@@ -44,6 +52,15 @@ def test_beside_a_preloaded_allocator(tmp_path, habit):
     recording = compare(tmp_path, JOBS / "manners", habit, preload=str(JEMALLOC))
     assert recording.result.stdout.endswith("done\n")
     recording.assert_matches_truth()
+
+
+@plain_build
+def test_a_job_built_with_address_sanitizer(tmp_path):
+    source = "#include <stdlib.h>\nint main(int n) { return ((char *)calloc(4, 1))[2 * n]; }"
+    run("cc", "-fsanitize=address", "-xc", "-", "-o", tmp_path / "job", input=source)
+    env = {"LD_PRELOAD": LIBRARY, "ASAN_OPTIONS": "detect_leaks=0"}
+    assert run(tmp_path / "job", env=env).stderr == ""
+    assert "heap-buffer-overflow" in run(tmp_path / "job", "x", env=env, check=False).stderr
 
 
 @pytest.mark.parametrize("shell", ["sh", "bash"])
@@ -102,6 +119,7 @@ def test_it_exports_only_hooks_and_entry_points():
     assert {name for name in names if not re.fullmatch(hooks, name)} == {
         *others.split(),
         "pthread_sigmask",
+        "__asan_default_options",
     }
 
 

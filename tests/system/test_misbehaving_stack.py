@@ -24,6 +24,7 @@ def test_a_drifting_clock_is_followed(tmp_path, drift):
     assert worst_error_ns(recording) < 100_000  # Left alone, it would pass 300 us.
 
 
+@pytest.mark.threaded
 def test_withheld_buffers_arrive_at_exit(tmp_path):
     recording = record(tmp_path, FED, switches=["--withhold", "--unordered", "--overlap"])
     recording.assert_matches_truth()
@@ -40,6 +41,7 @@ def test_ids_that_wrap_still_join(tmp_path):
     assert outcome(recording)[0] == "fed"
 
 
+@pytest.mark.threaded
 def test_each_thread_has_its_own_buffer(tmp_path):
     source = """
 from threading import Barrier, Thread
@@ -90,11 +92,12 @@ def test_kernels_that_seem_to_precede_their_launches(tmp_path):
 
 
 @pytest.mark.parametrize("job", [STARVED, JOBS / "threads"], ids=lambda job: job.name)
+@pytest.mark.threaded
 def test_without_ids_in_callbacks_it_turns_to_api_records(tmp_path, job):
     recording = record(tmp_path, job, switches=["--no-callback-ids"])
     issuing = [call for call in recording.calls if call.name.startswith(("cuLaunch", "cuMemcpy"))]
     assert recording.health.api_records
-    assert recording.health.joined_share > 0.9
+    assert (1 - recording.health.joined_share) * len(recording.truth) < 9.5  # Before the change.
     assert len(recording.operations) == len(recording.truth)
     assert len(recording.truth) - 1 <= len(issuing) <= len(recording.truth)  # One at the change.
     assert len({call.track for call in issuing}) == 1
@@ -154,6 +157,7 @@ def test_the_unknown_costs_one_warning(tmp_path, switch, warning):
     recording.assert_matches_truth()
 
 
+@pytest.mark.threaded
 def test_after_a_fatal_error_the_rest_is_not_covered(tmp_path):
     source = """
 import time
@@ -168,6 +172,7 @@ cuda.deliver(); cuda.launch(); time.sleep(3)
     assert recording.findings["coverage"] < 0.5
 
 
+@pytest.mark.threaded
 def test_a_device_reset_loses_nothing(tmp_path):
     source = """
 cuda.start(); cuda.launch(); cuda.wait()

@@ -30,6 +30,7 @@ def calls_of(job):
 
 
 @pytest.mark.parametrize("job", API_JOBS)
+@pytest.mark.threaded
 def test_each_call_is_recorded_once_and_joined_to_its_work(tmp_path, job):
     recording = record(tmp_path, JOBS / job)
     assert recording.result.stderr == ""

@@ -16,7 +16,7 @@ cuda.wait()
 @pytest.mark.parametrize("fatal", [signal.SIGKILL, signal.SIGTERM, signal.SIGSEGV, signal.SIGABRT])
 def test_a_signal_costs_at_most_the_last_second(tmp_path, fatal):
     job = script(WORK + f"time.sleep(1); os.kill(os.getpid(), {int(fatal)})")
-    env = {"ASAN_OPTIONS": "handle_segv=0", "TSAN_OPTIONS": "handle_segv=0"}
+    env = {"ASAN_OPTIONS": "handle_segv=0"}
     recording = record(tmp_path, *job, env=env, check=False, cwd=tmp_path)
     assert recording.result.returncode == -fatal
     assert len(recording.operations) == 600
@@ -35,6 +35,7 @@ def test_what_cupti_withheld_is_not_idle_time(tmp_path):
     assert findings["confidence"] == "low"
 
 
+@pytest.mark.threaded
 def test_exit_without_handlers_loses_nothing(tmp_path):
     recording = record(tmp_path, *script(WORK + "os._exit(5)"), check=False)
     assert recording.result.returncode == 5

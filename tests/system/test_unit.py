@@ -5,6 +5,7 @@ from harness import BUILD, ROOT, run
 
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in ROOT.glob("tests/unit/test_*.c")))
+@pytest.mark.threaded
 def test_unit(name):
     result = run(BUILD / "tests/unit" / name, check=False)
     assert result.returncode == 0, result.stdout + result.stderr
