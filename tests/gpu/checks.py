@@ -14,7 +14,7 @@ EVENT_SLACK_NS, EVENT_SLACK_SHARE = 30_000, 0.02
 PROFILER_SLACK_SHARE = 0.2
 # What the analyzer takes for a long pause. The clocks must agree far better than that.
 CLOCK_SLACK_NS = 1_000_000 // 4
-OVERHEAD_PAIRS = 5
+OVERHEAD_PAIRS, OVERHEAD_LAUNCHES = 5, "50000"
 
 
 @cache
@@ -85,8 +85,8 @@ def graph(bench):
 def overhead(bench):
     pairs = []
     for _ in range(OVERHEAD_PAIRS):
-        bare = int(bench.job("yardstick", "launches"))
-        pairs.append((bare, int(bench.job("yardstick", "launches", trace="overhead"))))
+        bare = int(bench.job("yardstick", OVERHEAD_LAUNCHES))
+        pairs.append((bare, int(bench.job("yardstick", OVERHEAD_LAUNCHES, trace="overhead"))))
         bench.sound_findings("overhead")
         for file in (bench.output / "overhead").iterdir():
             file.unlink()

@@ -4,13 +4,11 @@ import os
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from harness import EXAMPLES, JOBS, LIBRARY, PRELOAD, ROOT, SANITIZER, record, run, script, simulate
 
 HABITS = re.findall(r"X\((\w+)\)", (ROOT / "tests/system/jobs/manners/manners.h").read_text())
-JEMALLOC = next(Path("/usr/lib").glob("*/libjemalloc.so.2"), None)
 plain_build = pytest.mark.skipif(bool(SANITIZER), reason="a sanitizer gets in the way")
 
 
@@ -49,8 +47,8 @@ def test_habits(tmp_path, habit):
 @plain_build
 @pytest.mark.parametrize("habit", ["forks_from_many_threads", "throws_exceptions"])
 def test_beside_a_preloaded_allocator(tmp_path, habit):
-    recording = compare(tmp_path, JOBS / "manners", habit, preload=str(JEMALLOC))
-    assert recording.result.stdout.endswith("done\n")
+    recording = compare(tmp_path, JOBS / "manners", habit, preload="libjemalloc.so.2")
+    assert (recording.result.returncode, recording.result.stderr) == (3, "")
     recording.assert_matches_truth()
 
 

@@ -1,4 +1,4 @@
-// Work whose count and times are known without CUPTI. Usage: yardstick events|graph|launches
+// Work whose count and times are known without CUPTI. Usage: yardstick events|graph|COUNT
 #include "gpu.h"
 #include "require.h"
 
@@ -14,7 +14,6 @@ enum {
     TIMED_KERNELS = 20,
     GRAPH_KERNELS = 10,
     GRAPH_REPLAYS = 50,
-    LAUNCHES = 50000,
 };
 
 // Prints each kernel's length in nanoseconds. The first two kernels are not timed: one loads the
@@ -56,17 +55,18 @@ static void replay_a_graph(void) {
 }
 
 // Prints the nanoseconds that an empty kernel takes, launch included.
-static void time_launches(void) {
+static void time_launches(long count) {
+    REQUIRE(count > 0);
     struct timespec start, end;
     gpu_compute(0);
     gpu_wait();
     clock_gettime(CLOCK_MONOTONIC, &start);
-    for (int i = 0; i < LAUNCHES; i++)
+    for (long i = 0; i < count; i++)
         gpu_compute(0);
     gpu_wait();
     clock_gettime(CLOCK_MONOTONIC, &end);
     printf("%ld\n",
-           ((end.tv_sec - start.tv_sec) * 1000000000 + end.tv_nsec - start.tv_nsec) / LAUNCHES);
+           ((end.tv_sec - start.tv_sec) * 1000000000 + end.tv_nsec - start.tv_nsec) / count);
 }
 
 int main(int argc, char **argv) {
@@ -77,6 +77,6 @@ int main(int argc, char **argv) {
     else if (strcmp(argv[1], "graph") == 0)
         replay_a_graph();
     else
-        time_launches();
+        time_launches(strtol(argv[1], NULL, 10));
     return 0;
 }

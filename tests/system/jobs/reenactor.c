@@ -14,17 +14,25 @@
 #define LEAD_NS 150000000
 
 // The script decides what each does, so the arguments do not matter.
-#define CALLS(X)                                                                                 \
-    X(cuLaunchKernel, 0, 1, 1, 1, 1, 1, 1, 0, 0, 0, 0)                                           \
-    X(cudaLaunchKernel, 0, (dim3){0}, (dim3){0}, 0, 0, 0)                                        \
-    X(cudaGraphLaunch, 0, 0)                                                                     \
-    X(cudaStreamBeginCapture, 0, 0)                                                              \
-    X(cudaStreamEndCapture, 0, 0)                                                                \
-    X(cudaMemcpy, 0, 0, 0, 0)                                                                    \
-    X(cudaMemcpyAsync, 0, 0, 0, 0, 0) X(cudaMemsetAsync, 0, 0, 0, 0) X(cudaStreamSynchronize, 0) \
-        X(cudaEventSynchronize, 0) X(cudaDeviceSynchronize, ) X(cudaEventRecord, 0, 0)           \
-            X(cudaStreamWaitEvent, 0, 0, 0) X(cudaHostAlloc, 0, 0, 0)                            \
-                X(cudaMalloc, &(void *){0}, 0) X(cudaFree, 0)
+// clang-format off
+#define CALLS(X) \
+    X(cuLaunchKernel, 0, 1, 1, 1, 1, 1, 1, 0, 0, 0, 0) \
+    X(cudaLaunchKernel, 0, (dim3){0}, (dim3){0}, 0, 0, 0) \
+    X(cudaGraphLaunch, 0, 0) \
+    X(cudaStreamBeginCapture, 0, 0) \
+    X(cudaStreamEndCapture, 0, 0) \
+    X(cudaMemcpy, 0, 0, 0, 0) \
+    X(cudaMemcpyAsync, 0, 0, 0, 0, 0) \
+    X(cudaMemsetAsync, 0, 0, 0, 0) \
+    X(cudaStreamSynchronize, 0) \
+    X(cudaEventSynchronize, 0) \
+    X(cudaDeviceSynchronize, ) \
+    X(cudaEventRecord, 0, 0) \
+    X(cudaStreamWaitEvent, 0, 0, 0) \
+    X(cudaHostAlloc, 0, 0, 0) \
+    X(cudaMalloc, &(void *){0}, 0) \
+    X(cudaFree, 0)
+// clang-format on
 #define DEFINE(name, ...)           \
     static void make_##name(void) { \
         OK(name(__VA_ARGS__));      \

@@ -5,16 +5,24 @@
 #include "gpu.h"
 #include "require.h"
 
-#define HABITS(X)                                                                             \
-    X(closes_every_descriptor)                                                                \
-    X(expects_the_lowest_descriptor)                                                          \
-    X(waits_for_end_of_pipe)                                                                  \
-    X(forks_from_many_threads)                                                                \
-    X(vforks)                                                                                 \
-    X(starts_thousands_of_threads)                                                            \
-    X(cancels_threads)                                                                        \
-    X(leaves_by_pthread_exit) X(opens_libraries) X(throws_exceptions) X(handles_every_signal) \
-        X(resets_every_signal) X(waits_for_signals) X(is_never_interrupted) X(keeps_errno)
+// clang-format off
+#define HABITS(X) \
+    X(closes_every_descriptor) \
+    X(expects_the_lowest_descriptor) \
+    X(waits_for_end_of_pipe) \
+    X(forks_from_many_threads) \
+    X(vforks) \
+    X(starts_thousands_of_threads) \
+    X(cancels_threads) \
+    X(leaves_by_pthread_exit) \
+    X(opens_libraries) \
+    X(throws_exceptions) \
+    X(handles_every_signal) \
+    X(resets_every_signal) \
+    X(waits_for_signals) \
+    X(is_never_interrupted) \
+    X(keeps_errno)
+// clang-format on
 
 #ifdef __cplusplus
 extern "C" {

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 static void expect_status(pid_t child, int wanted) {
-    int status;
+    int status = 0;
     REQUIRE(child > 0 && waitpid(child, &status, 0) == child);
     REQUIRE(WIFEXITED(status) && WEXITSTATUS(status) == wanted);
 }
