@@ -11,7 +11,7 @@ target_link_libraries(analyzer PUBLIC trace_reader PkgConfig::GLIB PRIVATE PkgCo
 
 add_executable(gpufed
   cli/analyze.c cli/child.c cli/commands.c cli/doctor.c cli/launch.c cli/main.c cli/probe.c
-  cli/run.c cli/trial.c cli/witness.c)
+  cli/run.c cli/sentinel.c cli/trial.c cli/witness.c)
 target_compile_definitions(gpufed PRIVATE GPUFED_VERSION="${PROJECT_VERSION}")
 target_link_libraries(gpufed PRIVATE analyzer ${CMAKE_DL_LIBS})
 set_target_properties(gpufed PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,5 +1,6 @@
 // The ways into the library besides its hooks.
 #include "libc_real.h"
+#include "recorder/notices.h"
 #include "recorder/session.h"
 
 #include <dlfcn.h>
@@ -22,6 +23,7 @@ __attribute__((visibility("default"))) const char *__asan_default_options(void) 
 __attribute__((constructor)) static void offer_to_the_driver(void) {
     int job_errno = errno;
     libc_find_functions();
+    notices_remember_stderr();
     // Not plain setenv: bash has its own, which is not ready before main.
     int (*libc_setenv)(const char *, const char *, int) = dlsym(RTLD_NEXT, "setenv");
     Dl_info self;

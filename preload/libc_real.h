@@ -6,7 +6,9 @@
 #include <unistd.h>
 
 #define LIBC_FUNCTIONS(X) \
-    X(_exit) X(_Exit) X(sigaction) X(signal) X(__sysv_signal) X(sigprocmask) X(pthread_sigmask)
+    X(_exit)              \
+    X(_Exit)              \
+    X(kill) X(raise) X(sigaction) X(signal) X(__sysv_signal) X(sigprocmask) X(pthread_sigmask)
 
 #define LIBC_INDEX(name) LIBC_##name,
 enum libc_function {

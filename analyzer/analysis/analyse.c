@@ -7,21 +7,23 @@ struct analysis {
     size_t device_count;
     struct window_survey **surveys; // Both by device, and NULL for one that did no work.
     struct sweep **sweeps;
-    struct extent work, lost; // Over all devices.
+    struct extent work, lost, everything; // Over all devices.
 };
 
 static void survey_event(void *context, const struct event *event, int64_t now_ns) {
     (void)now_ns;
     struct analysis *analysis = context;
+    struct extent extent = {event->start_ns, event->end_ns};
+    extent_add(&analysis->everything, extent);
     if (event->kind == EVENT_CALL)
         host_add(analysis->host, event);
     if (event->kind == EVENT_LOST)
-        extent_add(&analysis->lost, (struct extent){event->start_ns, event->end_ns});
+        extent_add(&analysis->lost, extent);
     if (event->kind != EVENT_OPERATION)
         return;
     window_survey_add(analysis->surveys[event->place], event);
     call_index_join(analysis->host->calls, event);
-    extent_add(&analysis->work, (struct extent){event->start_ns, event->end_ns});
+    extent_add(&analysis->work, extent);
 }
 
 static int64_t untraced_ns(const struct analysis *analysis) {
@@ -79,6 +81,7 @@ bool analyse_timeline(struct findings *findings, struct timeline *timeline, GErr
                                 surveys,
                                 sweeps,
                                 EXTENT_EMPTY,
+                                EXTENT_EMPTY,
                                 EXTENT_EMPTY};
 
     for (uint32_t id = 0; id < count; id++)
@@ -98,6 +101,9 @@ bool analyse_timeline(struct findings *findings, struct timeline *timeline, GErr
             continue;
         struct device_findings result = sweep_finish(sweeps[id]);
         result.untraced_ns = untraced_ns(&analysis);
+        if (timeline->recordings->len > 0) // Another profiler's edges are its own, not the job's.
+            result.outside_ns =
+                extent_length_ns(analysis.everything) - result.span_ns - result.untraced_ns;
         add_device(findings, timeline_device(timeline, id), result);
     }
     add_provenance(findings, timeline);

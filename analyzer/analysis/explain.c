@@ -90,7 +90,8 @@ static void charge_lateness(const struct host *host, const struct idle_gap *gap,
     bool is_long = end_ns - gap->start_ns > LONG_PAUSE_NS;
     struct part part = part_with(host, gap, REASON_DISPATCH);
     // The host's pause may have begun long before the device ran out of work.
-    if (gap->batch_follows && (is_long || gap->call->pause_ns > LONG_PAUSE_NS))
+    if (gap->batch_follows &&
+        (end_ns - gap->start_ns > BATCH_PAUSE_NS || gap->call->pause_ns > LONG_PAUSE_NS))
         part.fallback = REASON_PAUSE_BEFORE_UPLOAD;
     else if (is_long)
         part.fallback = REASON_HOST_PAUSE;

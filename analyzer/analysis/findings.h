@@ -24,6 +24,7 @@ enum doubt {
     DOUBT_NEAR_TIE,
     DOUBT_ONE_STALL,
     DOUBT_MUCH_MISSING,
+    DOUBT_MAY_BE_LOADER,
     DOUBT_FEW_CALLS, // The last that makes confidence low.
     DOUBT_UNEXPLAINED,
     DOUBT_INCOMPLETE,
@@ -32,7 +33,7 @@ enum doubt {
     DOUBT_INFERRED,
     DOUBT_HOST_INSTRUMENTED,
     DOUBT_BRIEF,
-    DOUBT_MOSTLY_LEFT_OUT,
+    DOUBT_MUCH_LEFT_OUT,
     DOUBT_COUNT,
 };
 
@@ -89,6 +90,7 @@ struct device_findings {
     struct quantiles steps;
     int64_t startup_ns;
     int64_t teardown_ns;
+    int64_t outside_ns;  // Outside the span, while the job was recorded and did no device work.
     int64_t untraced_ns; // Outside the span, where work is known to have gone unrecorded.
 
     // Over the window, which is the span less those two.

@@ -16,7 +16,7 @@ struct basis {
 
 static void add_to_basis(struct basis *basis, const struct device_findings *device) {
     basis->longest_window_ns = MAX(basis->longest_window_ns, ledger_total_ns(&device->ledger));
-    basis->left_out_ns += device->startup_ns + device->teardown_ns;
+    basis->left_out_ns += device->startup_ns + device->teardown_ns + device->outside_ns;
     basis->untraced_ns += device->untraced_ns;
     basis->operation_count += device->operation_count;
     basis->joined_count += device->joined_count;
@@ -78,6 +78,10 @@ static void weigh_losses(struct judgement *judgement, const struct basis *basis,
         judgement->runner_up = accounts[second].verdict;
     }
     doubts[DOUBT_INFERRED] = rests_on_inference(ledger, largest);
+    // A loader whose batches are tiny, or already on the card, has just this shape.
+    doubts[DOUBT_MAY_BE_LOADER] = doubts[DOUBT_INFERRED] && largest == ACCOUNT_HOST;
+    if (doubts[DOUBT_MAY_BE_LOADER] && judgement->runner_up == VERDICT_COUNT)
+        judgement->runner_up = VERDICT_INPUT_STARVED;
     doubts[DOUBT_FEW_CALLS] =
         (double)basis->joined_count < MIN_JOINED_SHARE * (double)basis->operation_count;
     doubts[DOUBT_UNEXPLAINED] = largest != ACCOUNT_UNEXPLAINED &&
@@ -104,6 +108,15 @@ static void weigh_health(struct judgement *judgement, const struct findings *fin
     judgement->doubts[DOUBT_INCOMPLETE] = findings->provenance.incomplete ||
                                           judgement->coverage < HEALTHY_SHARE ||
                                           joined < HEALTHY_SHARE * operations;
+}
+
+// It outlasts the window, or the run as a whole would not be fed although the window is.
+static bool much_is_left_out(const struct basis *basis, double fed_share) {
+    int64_t window_ns = ledger_total_ns(basis->ledger);
+    double compute_ns = (double)ledger_account_ns(basis->ledger, ACCOUNT_COMPUTE);
+    return basis->left_out_ns > window_ns ||
+           (compute_ns >= fed_share * (double)window_ns &&
+            compute_ns < fed_share * (double)(window_ns + basis->left_out_ns));
 }
 
 static struct judgement judge(const struct basis *basis, const struct findings *findings) {
@@ -136,7 +149,7 @@ static struct judgement judge(const struct basis *basis, const struct findings *
     }
     weigh_health(&judgement, findings);
     doubts[DOUBT_BRIEF] = brief;
-    doubts[DOUBT_MOSTLY_LEFT_OUT] = basis->left_out_ns > ledger_total_ns(basis->ledger);
+    doubts[DOUBT_MUCH_LEFT_OUT] = much_is_left_out(basis, findings->fed_share);
     return judgement;
 }
 

@@ -9,12 +9,13 @@ enum tier {
     TIER_COMPUTE,
     TIER_COMMUNICATION,
     TIER_BULK_COPY,
+    TIER_BULK_DOWNLOAD,
     TIER_SMALL_COPY,
     TIER_COUNT,
 };
 
-static const enum reason tier_reasons[TIER_COUNT] = {REASON_COMPUTE, REASON_COMMUNICATION,
-                                                     REASON_BULK_COPY, REASON_SYNC};
+static const enum reason tier_reasons[TIER_COUNT] = {
+    REASON_COMPUTE, REASON_COMMUNICATION, REASON_BULK_COPY, REASON_BULK_DOWNLOAD, REASON_SYNC};
 
 struct joined_operation {
     struct event event;
@@ -73,9 +74,13 @@ static enum tier tier_of(const struct event *operation) {
     default:
         if (operation->size_bytes ? operation->size_bytes >= BULK_COPY_BYTES
                                   : operation->end_ns - operation->start_ns >= BULK_COPY_NS)
-            return TIER_BULK_COPY;
+            return operation->detail == OPERATION_DOWNLOAD ? TIER_BULK_DOWNLOAD : TIER_BULK_COPY;
         return TIER_SMALL_COPY;
     }
+}
+
+static bool is_bulk(enum tier tier) {
+    return tier == TIER_BULK_COPY || tier == TIER_BULK_DOWNLOAD;
 }
 
 static void charge_busy_time(struct sweep *sweep, int64_t until_ns) {
@@ -123,7 +128,7 @@ static void take_gap(struct sweep *sweep, const struct event *next,
                                        .call = call,
                                        .latest_call = sweep->latest_call,
                                        .follows_bulk_copy = sweep->ended_with_bulk_copy,
-                                       .ends_in_bulk_copy = tier_of(next) == TIER_BULK_COPY,
+                                       .ends_in_bulk_copy = is_bulk(tier_of(next)),
                                        .batch_follows = batch_follows(sweep)},
                     &charges);
         ledger_add(&sweep->out.ledger, &charges);
@@ -168,7 +173,7 @@ static void take_first_waiting(struct sweep *sweep) {
     sweep->tier_ends_ns[tier] = MAX(sweep->tier_ends_ns[tier], operation->end_ns);
     if (operation->end_ns >= sweep->busy_until_ns) {
         sweep->busy_until_ns = operation->end_ns;
-        sweep->ended_with_bulk_copy = tier == TIER_BULK_COPY;
+        sweep->ended_with_bulk_copy = is_bulk(tier);
     }
     sweep->first_waiting++;
     sweep->waiting_count--;

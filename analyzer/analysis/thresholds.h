@@ -16,11 +16,15 @@
 #define BULK_COPY_NS (50 * NS_PER_US)
 // A batch of token ids can be this small. Scalars and index lists are mostly smaller.
 #define BATCH_BYTES 1024
-// Labels, masks and a kernel or two may precede the data in the burst that ends a pause.
-#define BATCH_LOOKAHEAD_OPERATIONS 8
+// Labels, masks and some small kernels may precede the data in the burst that ends a pause.
+#define BATCH_LOOKAHEAD_OPERATIONS 32
+// Just before a batch, a pause this long is already its preparation rather than dispatch.
+#define BATCH_PAUSE_NS (200 * NS_PER_US)
 
 // A stall does not recur if it is this many times longer than any in the steady run,
 #define UNIQUE_STALL_RATIO 2
+// and has fewer than this many of its like beside it,
+#define RECURRING_STALLS 10
 // and it can be start-up or teardown only within these shares of the kernels.
 #define LEAD_KERNEL_SHARE 0.10
 #define TAIL_KERNEL_SHARE 0.02

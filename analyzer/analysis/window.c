@@ -113,6 +113,23 @@ static bool is_slow(uint64_t kernels, int64_t duration_ns, uint64_t rest, int64_
            SLOW_STRETCH_RATE * (double)rest * (double)duration_ns;
 }
 
+// Whether a phase of the job, such as an evaluation, repeats this stall.
+static bool recurs(const GArray *stalls, const struct stall *stall) {
+    guint alike = 0;
+    for (guint i = 0; i < stalls->len; i++) {
+        int64_t other_ns = length_ns(&g_array_index(stalls, struct stall, i));
+        alike += other_ns / UNIQUE_STALL_RATIO <= length_ns(stall) &&
+                 length_ns(stall) / UNIQUE_STALL_RATIO <= other_ns;
+    }
+    return alike >= RECURRING_STALLS;
+}
+
+static bool is_unique(const struct window_survey *survey, const GArray *near,
+                      const struct stall *stall) {
+    return length_ns(stall) / UNIQUE_STALL_RATIO > survey->longest_middle_ns &&
+           !recurs(near, stall);
+}
+
 // Returns how many kernels lie before the new start.
 static uint64_t trim_lead(struct window_survey *survey, struct window *window) {
     uint64_t first_step = first_step_kernels(survey), total = survey->kernel_count;
@@ -121,7 +138,7 @@ static uint64_t trim_lead(struct window_survey *survey, struct window *window) {
         const struct stall *stall = &g_array_index(survey->lead, struct stall, i);
         bool in_first_step = has_steps && stall->kernels_before <= first_step;
         bool unique = share_before(survey, stall) <= LEAD_KERNEL_SHARE &&
-                      length_ns(stall) / UNIQUE_STALL_RATIO > survey->longest_middle_ns;
+                      is_unique(survey, survey->lead, stall);
         if (stall->mostly_idle && (in_first_step || unique) &&
             is_slow(stall->kernels_before, stall->end_ns - window->start_ns,
                     total - stall->kernels_before, survey->kernels_end_ns - stall->end_ns)) {
@@ -136,8 +153,7 @@ static uint64_t trim_lead(struct window_survey *survey, struct window *window) {
 static void trim_tail(struct window_survey *survey, struct window *window, uint64_t lead_kernels) {
     for (guint i = 0; i < survey->tail->len; i++) {
         const struct stall *stall = &g_array_index(survey->tail, struct stall, i);
-        if (stall->mostly_idle &&
-            length_ns(stall) / UNIQUE_STALL_RATIO > survey->longest_middle_ns &&
+        if (stall->mostly_idle && is_unique(survey, survey->tail, stall) &&
             is_slow(survey->kernel_count - stall->kernels_before, window->end_ns - stall->start_ns,
                     stall->kernels_before - lead_kernels, stall->start_ns - window->start_ns)) {
             window->end_ns = stall->start_ns;

@@ -1,9 +1,12 @@
 #include "child.h"
 
+#include "sentinel.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -18,6 +21,7 @@ static const int forwarded[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUS
 static int wait_forwarding(pid_t child, const sigset_t *watched, struct child_watch watch) {
     int status = 0;
     bool looking = true;
+    struct sentinel sentinel = sentinel_start();
     for (long pause_ms = FIRST_PAUSE_MS; waitpid(child, &status, WNOHANG) == 0;) {
         siginfo_t info;
         struct timespec pause = {pause_ms / 1000, pause_ms % 1000 * 1000000};
@@ -26,11 +30,13 @@ static int wait_forwarding(pid_t child, const sigset_t *watched, struct child_wa
             looking = watch.look(watch.context, child);
             pause_ms += pause_ms < LONGEST_PAUSE_MS ? pause_ms / 4 : 0;
         }
-        // The terminal signals the whole group, so the child has that one already.
-        bool from_terminal = signal > 0 && info.si_code == SI_KERNEL && signal != SIGHUP;
-        if (signal > 0 && signal != SIGCHLD && !from_terminal && info.si_pid != child)
+        if (signal < 0 || signal == SIGCHLD)
+            continue;
+        bool delivered = sentinel_also_got(&sentinel, signal) && getpgid(child) == getpgrp();
+        if (!delivered && info.si_pid != child)
             kill(child, signal);
     }
+    sentinel_stop(&sentinel);
     return status;
 }
 
@@ -49,6 +55,7 @@ bool child_run(char **command, struct child_watch watch, int *wait_status) {
 
     pid_t child = fork();
     if (child == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL); // The one signal that we cannot pass on.
         signal(SIGCHLD, on_child);
         sigprocmask(SIG_SETMASK, &before, NULL);
         execvp(command[0], command);

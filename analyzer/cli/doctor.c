@@ -96,6 +96,8 @@ static void check_stacks(const struct trial *trial) {
         notice = notice_with(trial->findings, GPUFED_SAMPLE_HZ);
     if (notice)
         say(LIMITED, "Stacks", "%s.", notice);
+    else if (g_strcmp0(g_getenv(GPUFED_SAMPLE_HZ), "0") == 0)
+        say(LIMITED, "Stacks", "there will be none, as " GPUFED_SAMPLE_HZ " is 0.");
     else if (trial->findings)
         say(GOOD, "Stacks", "the sampler started");
 }

@@ -1,5 +1,7 @@
 #include "witness.h"
 
+#include "gpufed/variables.h"
+
 #include <elf.h>
 #include <fcntl.h>
 #include <glib.h>
@@ -18,6 +20,7 @@ enum sign {
     SIGN_NOT_PRELOADED,
     SIGN_NO_LIBRARY,
     SIGN_OTHER_FOLDER,
+    SIGN_REDIRECTED,
 };
 
 // Programs that hand their work to a process which does not inherit our environment.
@@ -108,6 +111,17 @@ static bool shares_path(pid_t pid, const char *path) {
     return ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino;
 }
 
+// As it was when the process started, or NULL.
+static char *output_variable(pid_t pid) {
+    g_autofree char *path = g_strdup_printf("/proc/%d/environ", pid), *text = NULL;
+    gsize size = 0;
+    g_file_get_contents(path, &text, &size, NULL);
+    for (gsize at = 0; at < size; at += strlen(text + at) + 1)
+        if (g_str_has_prefix(text + at, GPUFED_OUTPUT "="))
+            return g_strdup(text + at + strlen(GPUFED_OUTPUT "="));
+    return NULL;
+}
+
 static void consider_process(struct witness *witness, pid_t pid) {
     g_autofree char *name = g_strchomp(read_file(pid, "comm"));
     g_autofree char *maps = read_file(pid, "maps");
@@ -116,7 +130,11 @@ static void consider_process(struct witness *witness, pid_t pid) {
     if (!strstr(maps, "/libcuda.so"))
         return;
     bool preloaded = strstr(maps, "/libgpufed.so");
-    if (preloaded && !shares_path(pid, witness->folder))
+    g_autofree char *output = output_variable(pid);
+    if (preloaded && output && strcmp(output, witness->folder) != 0)
+        note(witness, SIGN_REDIRECTED, "%s had its own " GPUFED_OUTPUT ": try 'gpufed analyze %s'",
+             name, output);
+    else if (preloaded && !shares_path(pid, witness->folder))
         note(witness, SIGN_OTHER_FOLDER,
              "%s ran in a container that does not share %s: mount that folder there", name,
              witness->folder);

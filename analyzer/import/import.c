@@ -121,13 +121,23 @@ static bool import_own_traces(struct importer *importer, GError **error) {
     const struct own_trace *traces = (const struct own_trace *)importer->own_traces->data;
     size_t count = importer->own_traces->len;
     bool ok = true;
+    const struct own_trace *earlier = NULL; // The first of the last run that did work.
     for (size_t next = 0; ok && next < count;) {
         struct timeline *timeline = timeline_new(STORE_CHUNK_EVENTS);
-        const char *clock = traces[next].clock;
+        const struct own_trace *first = &traces[next];
+        const char *clock = first->clock;
         do
             ok = add_own_trace(timeline, traces[next++].path, error);
         while (ok && next < count && strcmp(traces[next].clock, clock) == 0 &&
                traces[next].start_ns < timeline->end_ns);
+        if (timeline_has_work(timeline)) {
+            if (earlier && strcmp(earlier->clock, clock) == 0)
+                timeline_warn(timeline,
+                              "%s is a later run, summed here as another device: name one run's "
+                              "files to judge it alone",
+                              first->path);
+            earlier = first;
+        }
         ok = ok && importer->sink(importer->context, timeline, error);
         timeline_free(timeline);
     }

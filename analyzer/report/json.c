@@ -196,6 +196,7 @@ static void put_device(yajl_gen json, const struct device_findings *device) {
     put_times(json, "steps", &device->steps);
     put_integer(json, "startup_ns", device->startup_ns);
     put_integer(json, "teardown_ns", device->teardown_ns);
+    put_integer(json, "outside_ns", device->outside_ns);
     put_integer(json, "window_ns", device->span_ns - device->startup_ns - device->teardown_ns);
     put_ledger(json, &device->ledger);
     put_gaps(json, "window_gaps", &device->window_gaps);

@@ -18,6 +18,7 @@ static const char *const doubt_texts[DOUBT_COUNT] = {
     [DOUBT_NEAR_TIE] = "two losses are nearly equal",
     [DOUBT_ONE_STALL] = "a single stall decides it",
     [DOUBT_MUCH_MISSING] = "much of the run was not recorded",
+    [DOUBT_MAY_BE_LOADER] = "nothing names the pauses, which a loader could also cause",
     [DOUBT_FEW_CALLS] = "most operations lack the call that issued them",
     [DOUBT_UNEXPLAINED] = "much idle time is unexplained",
     [DOUBT_INCOMPLETE] = "the recording is incomplete",
@@ -26,7 +27,7 @@ static const char *const doubt_texts[DOUBT_COUNT] = {
     [DOUBT_INFERRED] = "what the host did in its pauses is inferred",
     [DOUBT_HOST_INSTRUMENTED] = "the PyTorch profiler itself slows dispatch",
     [DOUBT_BRIEF] = "under half a second was judged",
-    [DOUBT_MOSTLY_LEFT_OUT] = "start-up and teardown outlast the part judged",
+    [DOUBT_MUCH_LEFT_OUT] = "much of the run lies outside the part judged",
 };
 
 enum {
@@ -54,7 +55,8 @@ static char *why_no_verdict(const struct findings *findings) {
     if (findings->provenance.device_untraced)
         return g_strdup("CUPTI was not available, so only the host's calls were recorded.");
     if (findings->provenance.incomplete)
-        return g_strdup("The recording ends before any kernel, copy or memset: record it again.");
+        return g_strdup("The recording ends before CUPTI delivered any kernel, copy or memset: "
+                        "record for longer, or let the job exit by itself.");
     if (findings->launch_count > 0)
         return g_strdup_printf(
             "It has %s launch calls but none of their kernels: record again with "

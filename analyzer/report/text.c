@@ -138,6 +138,9 @@ static void print_heading(const struct page *page, const struct device_findings 
         g_string_append_printf(line, ", %s teardown", units_time(device->teardown_ns).text);
     if (device->startup_ns || device->teardown_ns)
         g_string_append(line, " left out");
+    if (device->outside_ns > ledger_total_ns(&device->ledger) / 10)
+        g_string_append_printf(line, "; idle %s before and after",
+                               units_time(device->outside_ns).text);
     if (device->steps.count)
         g_string_append_printf(line, "; step %s", units_time(device->steps.p50).text);
     print_wrapped(page, "%s", line->str);

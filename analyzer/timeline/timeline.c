@@ -84,6 +84,13 @@ void timeline_name_device(struct timeline *timeline, uint32_t id, const char *na
     timeline->provenance.simulated |= strcasestr(name, "simulated") != NULL;
 }
 
+bool timeline_has_work(const struct timeline *timeline) {
+    for (uint32_t id = 0; id < timeline->devices->len; id++)
+        if (timeline_device(timeline, id)->operation_count > 0)
+            return true;
+    return false;
+}
+
 void timeline_add(struct timeline *timeline, const struct event *event) {
     if (event->kind == EVENT_OPERATION) {
         struct timeline_device *device = timeline_device(timeline, event->place);

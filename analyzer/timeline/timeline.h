@@ -66,5 +66,7 @@ uint32_t timeline_device_id(struct timeline *timeline, const char *key, int inde
 struct timeline_device *timeline_device(const struct timeline *timeline, uint32_t id);
 void timeline_name_device(struct timeline *timeline, uint32_t id, const char *name);
 
+bool timeline_has_work(const struct timeline *timeline);
+
 void timeline_add(struct timeline *timeline, const struct event *event);
 G_GNUC_PRINTF(2, 3) void timeline_warn(struct timeline *timeline, const char *format, ...);

@@ -1,5 +1,6 @@
 #include "buffers.h"
 
+#include "recorder/clock.h"
 #include "recorder/reserve.h"
 
 #include <stdatomic.h>
@@ -12,10 +13,13 @@ enum {
     LARGE_BYTES = 1 << 20,
     POOL_COUNT = LARGE_COUNT + 256,
     SMALL_BYTES = 64 << 10, // A whole page on every system.
+    LEAST_BYTES = 32 << 10, // 150 kernels.
     TOTAL_COUNT = POOL_COUNT + 4096,
     LARGE_TOTAL_BYTES = LARGE_COUNT * LARGE_BYTES,
     TOTAL_BYTES = LARGE_TOTAL_BYTES + (TOTAL_COUNT - LARGE_COUNT) * SMALL_BYTES,
 };
+
+#define FILL_TIME_NS (250 * NS_PER_MS)
 
 static uint8_t *pool;
 static atomic_bool lent[TOTAL_COUNT];
@@ -27,15 +31,28 @@ bool buffers_open(void) {
     return pool != NULL;
 }
 
+// A GPU that is never idle gives up a buffer only when it is full, and a killed job loses what is
+// in it. So a buffer is sized to fill in a moment, by how long the last one took. Races do no harm.
+static size_t wanted_bytes(int64_t now_ns) {
+    static _Atomic int64_t last_ns, last_bytes;
+    int64_t took_ns = now_ns - atomic_exchange(&last_ns, now_ns);
+    int64_t bytes =
+        took_ns < FILL_TIME_NS / 2 ? 2 * last_bytes : last_bytes * FILL_TIME_NS / took_ns;
+    bytes = bytes < LEAST_BYTES ? LEAST_BYTES : bytes / LEAST_BYTES * LEAST_BYTES;
+    return (size_t)(last_bytes = bytes > LARGE_BYTES ? LARGE_BYTES : bytes);
+}
+
 uint8_t *buffers_lend(struct loan loan, bool may_decline, size_t *size_bytes) {
     ever_lent = true;
-    size_t offset = 0;
-    for (size_t i = 0; i < (may_decline ? POOL_COUNT : TOTAL_COUNT); i++, offset += *size_bytes) {
-        *size_bytes = i < LARGE_COUNT ? LARGE_BYTES : SMALL_BYTES;
+    size_t wanted = wanted_bytes(loan.lent_ns), offset = 0;
+    for (size_t i = 0; i < (may_decline ? POOL_COUNT : TOTAL_COUNT); i++) {
+        size_t room = i < LARGE_COUNT ? LARGE_BYTES : SMALL_BYTES;
         if (!atomic_exchange(&lent[i], true)) {
             loans[i] = loan;
+            *size_bytes = wanted < room ? wanted : room;
             return pool + offset;
         }
+        offset += room;
     }
     *size_bytes = 0;
     return NULL;

@@ -76,9 +76,14 @@ static void *search(void) {
 
 static void *choose(void) {
     char loaded[PATH_MAX];
-    if (libraries_find_loaded("libcupti", 0, loaded)) // Two copies cannot share the driver.
-        return dlopen(loaded, RTLD_LAZY | RTLD_NOLOAD);
     const char *chosen = getenv(GPUFED_CUPTI);
+    if (libraries_find_loaded("libcupti", 0, loaded)) { // Two copies cannot share the driver.
+        void *library = dlopen(loaded, RTLD_LAZY | RTLD_NOLOAD);
+        if (chosen && *chosen && dlopen(chosen, RTLD_LAZY | RTLD_NOLOAD) != library)
+            notice(GPUFED_CUPTI " is ignored, as the job has loaded a CUPTI of its own: %s",
+                   loaded);
+        return library;
+    }
     if (chosen && *chosen) {
         void *library = dlopen(chosen, RTLD_LAZY | RTLD_LOCAL);
         if (!library)

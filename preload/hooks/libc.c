@@ -25,6 +25,30 @@ HOOK_EXPORTED void _Exit(int status) {
     __builtin_unreachable();
 }
 
+// A job that has cleaned up after Ctrl-C, as Python does, ends by sending itself the signal again.
+static void finish_if_fatal(int number) {
+    if (!session_recording() || (number != SIGINT && number != SIGTERM && number != SIGHUP))
+        return;
+    int job_errno = errno;
+    struct sigaction action;
+    sigset_t blocked;
+    if (REAL(sigaction)(number, NULL, &action) == 0 && action.sa_handler == SIG_DFL &&
+        REAL(pthread_sigmask)(SIG_BLOCK, NULL, &blocked) == 0 && !sigismember(&blocked, number))
+        session_finish(EXIT_DEADLINE_NS);
+    errno = job_errno;
+}
+
+HOOK_EXPORTED int kill(pid_t target, int number) {
+    if (target == getpid())
+        finish_if_fatal(number);
+    return REAL(kill)(target, number);
+}
+
+HOOK_EXPORTED int raise(int number) {
+    finish_if_fatal(number);
+    return REAL(raise)(number);
+}
+
 static void give_back_if_borrowed(int number) {
     int job_errno = errno;
     if (number == SIGURG)

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -21,6 +22,19 @@ static struct {
 static atomic_uint posted;
 static unsigned taken;
 static _Thread_local bool deferred;
+
+static struct stat first_stderr;
+
+void notices_remember_stderr(void) {
+    fstat(STDERR_FILENO, &first_stderr);
+}
+
+// A job that has closed its stderr may have its results open under that number.
+static bool stderr_is_another_file(void) {
+    struct stat now;
+    return fstat(STDERR_FILENO, &now) == 0 && S_ISREG(now.st_mode) &&
+           (now.st_dev != first_stderr.st_dev || now.st_ino != first_stderr.st_ino);
+}
 
 // The job's stderr may be a pipe that nobody reads, or a file at its limit. Neither must kill it.
 static void print_without_signals(const char *line) {
@@ -58,7 +72,8 @@ void notices_defer(void) {
 
 void notices_print(void) {
     for (unsigned i = 0; i < MAX_NOTICES; i++) {
-        if (!notices[i].ready || atomic_exchange(&notices[i].printed, true))
+        if (!notices[i].ready || atomic_exchange(&notices[i].printed, true) ||
+            stderr_is_another_file())
             continue;
         char line[NOTICE_BYTES + 16];
         stpcpy(stpcpy(stpcpy(line, "gpufed: "), notices[i].text), "\n");

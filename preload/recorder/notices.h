@@ -14,6 +14,8 @@ __attribute__((format(printf, 1, 2))) void notice(const char *format, ...);
             notice(__VA_ARGS__);                      \
     } while (0)
 
+// As the process starts. Notices are never printed into a file that has replaced that stderr.
+void notices_remember_stderr(void);
 // For a thread that lacks the job's stderr: its notices wait until another calls notices_print.
 void notices_defer(void);
 // Safe in a signal handler.

@@ -4,6 +4,7 @@ import os
 import pty
 import signal
 import subprocess
+import sys
 
 import pytest
 from harness import EXAMPLES, GPUFED, analyze, run, simulate
@@ -111,3 +112,25 @@ def test_run_passes_signals_on(tmp_path):
         process.stdout.readline()
         process.terminate()
         assert process.wait(timeout=60) == 9
+
+
+def test_a_signal_to_the_group_arrives_once(tmp_path):
+    job = """
+import signal, time
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+time.sleep(0.5); print(flush=True)
+print(signal.sigwaitinfo([signal.SIGTERM]).si_signo, signal.sigtimedwait([signal.SIGTERM], 1))
+"""
+    command = [GPUFED, "run", "-o", tmp_path, sys.executable, "-c", job]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, start_new_session=True) as process:
+        process.stdout.readline()
+        os.killpg(process.pid, signal.SIGTERM)
+        assert process.stdout.read() == b"15 None\n"
+
+
+def test_killing_run_leaves_no_job_behind(tmp_path):
+    command = [GPUFED, "run", "-o", tmp_path, "sh", "-c", "echo; exec sleep 600"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        process.stdout.readline()
+        process.kill()
+        assert process.communicate(timeout=60)[0] == b""

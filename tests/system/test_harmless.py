@@ -113,7 +113,7 @@ def test_it_exports_only_hooks_and_entry_points():
     lines = run("nm", "--dynamic", "--defined-only", LIBRARY).stdout.splitlines()
     names = {line.split()[2] for line in lines if line.split()[1] != "A"}
     hooks = r"cu[A-Z]\w+@GPUFED_DRIVER|_*cuda\w+@libcudart.so.1[23]|cupti\w+@libcupti.so.1[23]"
-    others = "InitializeInjection _exit _Exit sigaction signal __sysv_signal sigprocmask"
+    others = "InitializeInjection _exit _Exit kill raise sigaction signal __sysv_signal sigprocmask"
     assert {name for name in names if not re.fullmatch(hooks, name)} == {
         *others.split(),
         "pthread_sigmask",
@@ -170,6 +170,13 @@ def test_a_notice_to_a_closed_pipe_does_not_kill(tmp_path):
     env = {"LD_PRELOAD": PRELOAD, "GPUFED_OUTPUT": "/proc/nowhere"}
     assert subprocess.run(command, env=env, stderr=writer, check=False).returncode == 0
     os.close(writer)
+
+
+def test_a_notice_stays_out_of_a_file_that_took_stderrs_number(tmp_path):
+    source = "import os; os.close(2); out = open('data', 'w'); cuda.start(); print(out.fileno())"
+    recording = record(tmp_path, *script(source), switches=["--no-cupti"], cwd=tmp_path)
+    assert (recording.result.stdout, (tmp_path / "data").read_text()) == ("2\n", "")
+    assert "libcupti was not found" in recording.findings["warnings"][0]
 
 
 def test_runs_never_overwrite_each_other(tmp_path):

@@ -138,6 +138,14 @@ def test_an_old_driver_never_meets_cuda_13s_cupti(tmp_path, chosen):
         recording.assert_matches_truth()
 
 
+def test_the_jobs_own_cupti_outranks_the_variable(tmp_path):
+    job = script("cuda.ctypes.CDLL('libcupti.so.12'); cuda.start(); cuda.launch(); cuda.wait()")
+    recording = record(tmp_path, *job, env={"GPUFED_CUPTI": "libcupti.so.13"})
+    assert "GPUFED_CUPTI is ignored" in recording.result.stderr
+    assert recording.health.cupti_version < 130000
+    recording.assert_matches_truth()
+
+
 def test_a_cupti_that_records_nothing(tmp_path):
     findings = record(tmp_path, FED, switches=["--cupti-silent"]).findings
     assert findings["verdict"] == "inconclusive"

@@ -40,6 +40,11 @@ def test_a_cleared_environment(tmp_path):
     assert "fed used CUDA with LD_PRELOAD cleared" in explanation(tmp_path, *job)
 
 
+def test_a_job_that_names_its_own_folder(tmp_path):
+    job = ["env", f"GPUFED_OUTPUT={tmp_path}/other", FED]
+    assert f"gpufed analyze {tmp_path}/other" in explanation(tmp_path, *job)
+
+
 def test_a_container_without_the_folder(tmp_path, own_mounts):
     job = [*own_mounts, "sh", "-c", f"mount -t tmpfs none {tmp_path}/traces; {FED}"]
     assert f"does not share {tmp_path}/traces" in explanation(tmp_path, *job)

@@ -113,3 +113,11 @@ def test_runs_that_follow_each_other_are_kept_apart(tmp_path):
     fed = EXAMPLES / "fed"
     findings = record(tmp_path, "sh", "-c", f"{fed}; sleep 1; {fed}").findings
     assert [device["kernels"] for device in findings["devices"]] == [800, 800]
+    assert "is a later run" in findings["warnings"][0]
+
+
+def test_time_after_the_last_operation_is_reported(tmp_path):
+    source = "cuda.start()\nfor _ in range(600): cuda.launch(1000)\nimport time; time.sleep(2)"
+    findings = record(tmp_path, *script(source)).findings
+    assert findings["devices"][0]["outside_ns"] > 1e9
+    assert "much of the run lies outside the part judged" in findings["doubts"]

@@ -15,7 +15,7 @@ cuda.wait()
 
 @pytest.mark.parametrize("fatal", [signal.SIGKILL, signal.SIGTERM, signal.SIGSEGV, signal.SIGABRT])
 def test_a_signal_costs_at_most_the_last_second(tmp_path, fatal):
-    job = script(WORK + f"time.sleep(1); os.kill(os.getpid(), {int(fatal)})")
+    job = script(WORK + f"time.sleep(1); os.system('kill -{int(fatal)} $PPID'); time.sleep(60)")
     env = {"ASAN_OPTIONS": "handle_segv=0"}
     recording = record(tmp_path, *job, env=env, check=False, cwd=tmp_path)
     assert recording.result.returncode == -fatal
@@ -40,6 +40,24 @@ def test_exit_without_handlers_loses_nothing(tmp_path):
     recording = record(tmp_path, *script(WORK + "os._exit(5)"), check=False)
     assert recording.result.returncode == 5
     assert (recording.health.operations, recording.health.finished) == (600, True)
+
+
+def test_ctrl_c_in_python_loses_nothing(tmp_path):
+    job = script(WORK + "raise KeyboardInterrupt")
+    recording = record(tmp_path, *job, switches=["--withhold"], check=False)
+    assert recording.result.returncode == -signal.SIGINT
+    assert (recording.health.operations, recording.health.finished) == (600, True)
+
+
+def test_a_gpu_that_is_never_idle_still_delivers(tmp_path):
+    source = """
+import os, time
+cuda.start(); cuda.launch(5e5)
+for _ in range(1000): cuda.launch(3000); time.sleep(0.003)
+os.kill(os.getpid(), 9)
+"""
+    recording = record(tmp_path, *script(source), switches=["--withhold"], check=False)
+    assert len(recording.operations) > 300
 
 
 def test_a_job_killed_at_once_leaves_a_trace_that_opens(tmp_path):

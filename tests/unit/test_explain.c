@@ -61,8 +61,14 @@ TEST(a_scalar_is_no_batch) {
 
 TEST(an_upload_after_no_pause_is_no_sign_of_starvation) {
     begin();
-    scene_upload(310, 320, 4096);
+    scene_upload(210, 220, 4096);
     assert_int_equal(ledger_account_ns(&scene_analyse()->ledger, ACCOUNT_INPUT), 0);
+}
+
+TEST(a_quick_loader_is_still_input) {
+    begin();
+    scene_upload(710, 720, 4096);
+    assert_int_equal(scene_us(REASON_PAUSE_BEFORE_UPLOAD), 600);
 }
 
 TEST(a_pause_that_the_queue_mostly_hid_is_still_input) {
@@ -186,6 +192,7 @@ RUN_TESTS(CASE(a_short_gap_is_dispatch), CASE(a_gap_before_queued_work_is_launch
           CASE(a_gap_after_a_sync_is_its_round_trip), CASE(a_long_pause_is_the_hosts),
           CASE(a_long_pause_before_an_upload_is_input), CASE(labels_may_go_up_before_the_batch),
           CASE(a_scalar_is_no_batch), CASE(an_upload_after_no_pause_is_no_sign_of_starvation),
+          CASE(a_quick_loader_is_still_input),
           CASE(a_pause_that_the_queue_mostly_hid_is_still_input),
           CASE(the_innermost_range_explains_a_pause), CASE(another_threads_loader_explains_nothing),
           CASE(samples_fill_in_where_ranges_are_silent),

@@ -64,6 +64,13 @@ TEST(starvation_inferred_from_shape_is_not_certain) {
     assert_null(scene_analyse()->judgement.cause);
 }
 
+TEST(pauses_that_nothing_names_may_be_a_loaders) {
+    scene_begin();
+    for (int64_t at = 0; at < 1000000; at += 10000)
+        scene_kernel(at, at + 2000);
+    expect(scene_analyse()->judgement, VERDICT_HOST_STALLED, CONFIDENCE_LOW, VERDICT_INPUT_STARVED);
+}
+
 TEST(a_glimpse_is_inconclusive) {
     scene_begin();
     add_steps(2, 100, 10, 0);
@@ -120,7 +127,8 @@ TEST(the_job_sums_its_devices) {
 
 RUN_TESTS(CASE(clear_cases_are_confident), CASE(near_the_threshold_the_other_side_is_named),
           CASE(near_a_tie_the_runner_up_is_named), CASE(one_stall_cannot_decide_confidently),
-          CASE(starvation_inferred_from_shape_is_not_certain), CASE(a_glimpse_is_inconclusive),
+          CASE(starvation_inferred_from_shape_is_not_certain),
+          CASE(pauses_that_nothing_names_may_be_a_loaders), CASE(a_glimpse_is_inconclusive),
           CASE(gaps_without_calls_are_not_confidently_launch_overhead),
           CASE(an_incomplete_recording_or_a_missing_rank_lowers_confidence),
           CASE(launches_that_outlast_the_devices_records_lower_coverage),

@@ -71,6 +71,33 @@ TEST(a_hiccup_does_not_cost_the_good_run_before_it) {
     expect_left_out(0, 0);
 }
 
+static void evaluate(void) {
+    for (int batch = 0; batch < 30; batch++) {
+        run("step", 1);
+        now_us += 30000;
+    }
+}
+
+TEST(a_starved_phase_at_either_end_is_part_of_the_job) {
+    begin();
+    evaluate();
+    run("step", 3000);
+    expect_left_out(0, 0);
+    begin();
+    run("step", 3000);
+    evaluate();
+    expect_left_out(0, 0);
+}
+
+TEST(fed_is_doubted_where_the_whole_run_would_not_be) {
+    begin();
+    run("step", 2);
+    now_us += 500000;
+    run("step", 1000);
+    assert_int_equal(scene_analyse()->judgement.verdict, VERDICT_FED);
+    assert_true(scene_analyse()->judgement.doubts[DOUBT_MUCH_LEFT_OUT]);
+}
+
 TEST(a_phase_of_copying_is_part_of_the_job) {
     begin();
     scene_upload(0, 200000, 1 << 30);
@@ -84,4 +111,6 @@ TEST(a_phase_of_copying_is_part_of_the_job) {
 RUN_TESTS(CASE(start_up_and_teardown_are_left_out), CASE(a_stall_that_recurs_stays_in),
           CASE(the_first_step_is_warm_up_even_if_later_stalls_are_longer),
           CASE(a_stall_in_the_middle_stays_in), CASE(a_hiccup_does_not_cost_the_good_run_before_it),
+          CASE(a_starved_phase_at_either_end_is_part_of_the_job),
+          CASE(fed_is_doubted_where_the_whole_run_would_not_be),
           CASE(a_phase_of_copying_is_part_of_the_job))
