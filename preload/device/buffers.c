@@ -39,7 +39,9 @@ static size_t wanted_bytes(int64_t now_ns) {
     int64_t bytes =
         took_ns < FILL_TIME_NS / 2 ? 2 * last_bytes : last_bytes * FILL_TIME_NS / took_ns;
     bytes = bytes < LEAST_BYTES ? LEAST_BYTES : bytes / LEAST_BYTES * LEAST_BYTES;
-    return (size_t)(last_bytes = bytes > LARGE_BYTES ? LARGE_BYTES : bytes);
+    bytes = bytes > LARGE_BYTES ? LARGE_BYTES : bytes;
+    last_bytes = bytes;
+    return (size_t)bytes;
 }
 
 uint8_t *buffers_lend(struct loan loan, bool may_decline, size_t *size_bytes) {
