@@ -6,27 +6,38 @@ enum {
     // Every CUDA call takes an id, so this is some seconds of a busy job.
     ID_BITS = 21,
     ENOUGH_TO_TELL = 100,
+    CALLED = UINT8_MAX,
 };
 
-// By an id's low bits: its next seven, and a bit that says that the slot is in use.
-static uint8_t tags[1 << ID_BITS];
+// By an id's low bits. Queues are drained in turn, so work can be seen before its call.
+static struct slot {
+    uint8_t tag;     // The id's next bits.
+    uint8_t waiting; // Operations that came first, or CALLED.
+} slots[1 << ID_BITS];
 static _Atomic uint64_t operations, joined;
 
-static uint8_t *slot_of(uint32_t id) {
-    return &tags[id % sizeof tags];
-}
-
-static uint8_t tag_of(uint32_t id) {
-    return (uint8_t)(id >> ID_BITS | 0x80);
+static struct slot *slot_of(uint32_t id) {
+    struct slot *slot = &slots[id % (1 << ID_BITS)];
+    if (slot->tag != (uint8_t)(id >> ID_BITS))
+        *slot = (struct slot){.tag = (uint8_t)(id >> ID_BITS)};
+    return slot;
 }
 
 void joins_add_call(const struct record *call) {
-    for (unsigned i = 0; i < call->link_count; i++)
-        *slot_of(call->links[i]) = tag_of(call->links[i]);
+    for (unsigned i = 0; i < call->link_count; i++) {
+        struct slot *slot = slot_of(call->links[i]);
+        if (slot->waiting && slot->waiting != CALLED)
+            joined += slot->waiting;
+        slot->waiting = CALLED;
+    }
 }
 
 void joins_add_operation(const struct record *operation) {
-    joined += operation->link_count && *slot_of(operation->links[0]) == tag_of(operation->links[0]);
+    struct slot *slot = operation->link_count ? slot_of(operation->links[0]) : NULL;
+    if (slot && slot->waiting == CALLED)
+        joined++;
+    else if (slot && slot->waiting < CALLED - 1)
+        slot->waiting++;
     operations++;
 }
 

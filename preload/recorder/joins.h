@@ -4,7 +4,7 @@
 
 #include "queues.h"
 
-// These two are for the writer's thread, and a call must come before its work.
+// These two are for the writer's thread, in either order.
 void joins_add_call(const struct record *call);
 void joins_add_operation(const struct record *operation);
 
