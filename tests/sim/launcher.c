@@ -55,6 +55,8 @@ static void redirect_libraries(void) {
         fail(folder, 2);
     setenv(GPUSIM_LIBRARIES, folder, 1);
     setenv("TRITON_LIBCUDA_PATH", folder, 1); // It links against the driver as it runs.
+    // Under an audit library, the loader makes no room by itself for an allocator's thread data.
+    setenv("GLIBC_TUNABLES", "glibc.rtld.optional_static_tls=16384", 0);
     setenv("LD_AUDIT", audit, 1);
     free(audit);
 }

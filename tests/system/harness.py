@@ -139,7 +139,7 @@ def simulate(folder, *command, switches=(), env=None, log=True, **options):
     if SANITIZER:  # Other people's programs leak, and ours are checked where they run alone.
         env["ASAN_OPTIONS"] = "detect_leaks=0:" + env.get("ASAN_OPTIONS", "")
         env["TSAN_OPTIONS"] = f"suppressions={ROOT}/tests/system/tsan.supp"
-        # Under an audit library, the loader makes no room by itself for ThreadSanitizer's data.
+        # ThreadSanitizer needs far more room than gpusim asks for.
         env["GLIBC_TUNABLES"] = "glibc.rtld.optional_static_tls=2000000"
     return Recording(folder, run(*launcher, *command, env=env, **options))
 
