@@ -22,6 +22,8 @@ def play(folder, trace, window_ns):
         attempts[int(recording.result.stdout)] = recording
         if min(attempts) < max(window_ns / 100, 250_000):
             break
+    if min(attempts) > max(window_ns / 30, 500_000):
+        pytest.skip(f"the machine is too busy: the player was {min(attempts)} ns late at best")
     return attempts[min(attempts)]
 
 

@@ -12,6 +12,8 @@
 
 // Time for the threads to start, and for the recorder to meet them.
 #define LEAD_NS 150000000
+// One time slice lost would spoil a script this short, and it cannot hog the machine for long.
+#define SHORT_NS 500000000
 
 // The script decides what each does, so the arguments do not matter.
 // clang-format off
@@ -114,6 +116,8 @@ static void read_script(void) {
 static void *act(void *context) {
     struct actor *actor = context;
     OK(cudaSetDevice(0));
+    if (length_ns < SHORT_NS) // Where it is allowed.
+        pthread_setschedparam(pthread_self(), SCHED_FIFO, &(struct sched_param){1});
     for (guint i = 0; i < actor->calls->len; i++) {
         const struct call *call = &g_array_index(actor->calls, struct call, i);
         struct sim_operation *work = (void *)call->work->data;
