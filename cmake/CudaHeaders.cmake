@@ -21,7 +21,7 @@ function(add_headers part)
 endfunction()
 
 function(download_headers part)
-  if(NOT EXISTS ${header_cache}/${part}/include AND GPUFED_DOWNLOAD_HEADERS)
+  if(GPUFED_DOWNLOAD_HEADERS)
     execute_process(COMMAND ${PROJECT_SOURCE_DIR}/scripts/fetch-cuda ${part} ${header_cache}/${part})
   endif()
   if(EXISTS ${header_cache}/${part}/include)

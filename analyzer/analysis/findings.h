@@ -93,7 +93,7 @@ struct device_findings {
     int64_t outside_ns;  // Outside the span, while the job was recorded and did no device work.
     int64_t untraced_ns; // Outside the span, where work is known to have gone unrecorded.
 
-    // Over the window, which is the span less those two.
+    // Over the window, which is the span less start-up and teardown.
     struct ledger ledger;
     struct gap_findings window_gaps;
     uint64_t operation_count;

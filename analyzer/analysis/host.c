@@ -10,7 +10,7 @@ struct host *host_new(uint32_t process_count, uint32_t thread_count) {
     return host;
 }
 
-void host_rewind(struct host *host) {
+static void forget_activity(struct host *host) {
     for (uint32_t i = 0; i < host->thread_count; i++) {
         spans_clear(&host->threads[i].known);
         spans_clear(&host->threads[i].sampled);
@@ -20,11 +20,15 @@ void host_rewind(struct host *host) {
         host->processes[i] = (struct host_process){0};
     }
     spans_clear(&host->lost);
+}
+
+void host_rewind(struct host *host) {
+    forget_activity(host);
     call_index_rewind(host->calls);
 }
 
 void host_free(struct host *host) {
-    host_rewind(host);
+    forget_activity(host);
     call_index_free(host->calls);
     g_free(host->threads);
     g_free(host->processes);

@@ -3,8 +3,6 @@
 #include <string.h>
 
 enum {
-    EXACT_GAPS = 1000000,
-    EXACT_OTHERS = 1 << 16,
     MAX_QUEUE_DEPTH = 1 << 14,
 };
 

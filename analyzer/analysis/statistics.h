@@ -4,6 +4,11 @@
 #include "call_index.h"
 #include "findings.h"
 
+enum { // How many values have exact quantiles.
+    EXACT_GAPS = 1000000,
+    EXACT_OTHERS = 1 << 16,
+};
+
 struct gap_statistics {
     struct distribution lengths;
     struct gap_findings *out;

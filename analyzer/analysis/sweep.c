@@ -55,7 +55,7 @@ struct sweep *sweep_new(const struct timeline *timeline, struct host *host, stru
                             .names = names,
                             .charged_ns = window.span_start_ns,
                             .busy_until_ns = window.span_start_ns,
-                            .steps = {.exact_limit = 1 << 16}};
+                            .steps = {.exact_limit = EXACT_OTHERS}};
     sweep->gaps = gap_statistics_new(&sweep->out.gaps);
     sweep->window_gaps = gap_statistics_new(&sweep->out.window_gaps);
     sweep->work = work_statistics_new(&sweep->out);

@@ -3,9 +3,9 @@
 #include "buffers.h"
 #include "decode.h"
 #include "recorder/clock.h"
+#include "recorder/lost.h"
 #include "recorder/notices.h"
 #include "recorder/session.h"
-#include "recorder/strings.h"
 
 #include <errno.h>
 
@@ -30,10 +30,8 @@ void activity_buffer_requested(uint8_t **buffer, size_t *size_bytes, size_t *max
 }
 
 static void mark_lost(int64_t since_ns, const char *why) {
-    queues_push(&(struct record){.category = TRACE_LOST,
-                                 .name_id = strings_name_id(why),
-                                 .start_ns = since_ns,
-                                 .end_ns = clock_now_ns()});
+    struct record record = lost_since(since_ns, why);
+    queues_push(&record);
 }
 
 // The length is kept as CUPTI measured it.
@@ -50,6 +48,7 @@ static bool convert_times(struct record *record, const struct clock_span *clock)
     return true;
 }
 
+// Without a clock, no time can be trusted.
 static void take_activity(const CUpti_Activity *activity, const struct clock_span *clock) {
     struct record record;
     if (!decode_activity(activity, &record)) {
@@ -58,7 +57,7 @@ static void take_activity(const CUpti_Activity *activity, const struct clock_spa
         return;
     }
     bool timeless = record.end_ns == 0;
-    if (record.category && !device_clock_stepped(clock) && convert_times(&record, clock))
+    if (record.category && clock && convert_times(&record, clock))
         queues_push(&record);
     else if (trace_is_operation(record.category))
         atomic_fetch_add(timeless && ending ? &unfinished : &lost, 1);
@@ -66,12 +65,13 @@ static void take_activity(const CUpti_Activity *activity, const struct clock_spa
 
 static void take_buffer(uint8_t *buffer, size_t valid_bytes, const struct loan *loan) {
     struct clock_span clock = device_clock_since(loan->fix);
-    if (device_clock_stepped(&clock))
+    bool stepped = device_clock_stepped(&clock);
+    if (stepped)
         mark_lost(loan->lent_ns, "Wall clock stepped");
     CUptiResult result;
     for (CUpti_Activity *activity = NULL;
          (result = cupti.ActivityGetNextRecord(buffer, valid_bytes, &activity)) == CUPTI_SUCCESS;)
-        take_activity(activity, &clock);
+        take_activity(activity, stepped ? NULL : &clock);
     // A forced flush may also end a buffer in a record that CUPTI had not filled in.
     if (result != CUPTI_ERROR_MAX_LIMIT_REACHED && !ending) {
         lost++; // At the least.

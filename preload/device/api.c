@@ -65,9 +65,10 @@ void api_learn(void) {
     for (size_t i = 0; i < 2; i++) {
         for (uint32_t id = 1; id < API_MAX_ID; id++) {
             const char *name = NULL;
-            if (cupti.GetCallbackName(domains[i], id, &name) == CUPTI_SUCCESS && name &&
-                role_of(name))
-                calls[i][id] = (struct api_call){name_id_of(name), (uint8_t)role_of(name)};
+            bool named = cupti.GetCallbackName(domains[i], id, &name) == CUPTI_SUCCESS && name;
+            enum role role = named ? role_of(name) : ROLE_NONE;
+            if (role)
+                calls[i][id] = (struct api_call){name_id_of(name), (uint8_t)role};
         }
     }
 }

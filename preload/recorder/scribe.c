@@ -11,6 +11,7 @@
 #include "host/symbols.h"
 #include "identity.h"
 #include "joins.h"
+#include "lost.h"
 #include "notices.h"
 #include "queues.h"
 #include "reserve.h"
@@ -134,11 +135,8 @@ static void take_record(const struct record *record, uint32_t tid, bool first_ca
 }
 
 static void write_lost(int64_t since_ns, const char *why) {
-    write_record(&(struct record){.category = TRACE_LOST,
-                                  .name_id = strings_name_id(why),
-                                  .start_ns = since_ns,
-                                  .end_ns = clock_now_ns()},
-                 0);
+    struct record record = lost_since(since_ns, why);
+    write_record(&record, 0);
 }
 
 static void drain(void) {

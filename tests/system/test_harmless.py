@@ -6,7 +6,19 @@ import subprocess
 import sys
 
 import pytest
-from harness import EXAMPLES, JOBS, LIBRARY, PRELOAD, ROOT, SANITIZER, record, run, script, simulate
+from harness import (
+    EXAMPLES,
+    GPUSIM,
+    JOBS,
+    LIBRARY,
+    PRELOAD,
+    ROOT,
+    SANITIZER,
+    record,
+    run,
+    script,
+    simulate,
+)
 
 HABITS = re.findall(r"X\((\w+)\)", (ROOT / "tests/system/jobs/manners/manners.h").read_text())
 plain_build = pytest.mark.skipif(bool(SANITIZER), reason="a sanitizer gets in the way")
@@ -166,7 +178,7 @@ def test_a_full_disk_costs_one_line(tmp_path, own_mounts):
 def test_a_notice_to_a_closed_pipe_does_not_kill(tmp_path):
     reader, writer = os.pipe()
     os.close(reader)
-    command = [LIBRARY.with_name("gpusim"), JOBS / "driver_calls"]
+    command = [GPUSIM, JOBS / "driver_calls"]
     env = {"LD_PRELOAD": PRELOAD, "GPUFED_OUTPUT": "/proc/nowhere"}
     assert subprocess.run(command, env=env, stderr=writer, check=False).returncode == 0
     os.close(writer)

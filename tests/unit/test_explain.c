@@ -61,7 +61,7 @@ TEST(a_scalar_is_no_batch) {
 
 TEST(an_upload_after_no_pause_is_no_sign_of_starvation) {
     begin();
-    scene_upload(210, 220, 4096);
+    scene_upload(310, 320, 4096);
     assert_int_equal(ledger_account_ns(&scene_analyse()->ledger, ACCOUNT_INPUT), 0);
 }
 
